@@ -1,0 +1,23 @@
+"""Handwritten symbol recognition for scikit-learn."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from skstroke._ink import Ink
+
+__version__ = "0.1.0"
+__all__ = ["Ink"]
+
+# Imported on first use, so that `import skstroke` waits for neither numba nor scikit-learn.
+_HOMES = {"Ink": "_ink"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -1,0 +1,69 @@
+"""The one way in which this package compiles a function."""
+
+import hashlib
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, TypeVar, overload
+
+import numba
+import numpy as np
+from numba.extending import is_jitted
+from numpy.typing import ArrayLike, DTypeLike
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# What a loop needs in order to vectorise. Unlike `fastmath=True`, it keeps NaN and infinity.
+_VECTOR_MATH = {"contract", "reassoc", "nsz", "arcp"}
+
+
+@overload
+def jit(function: Function, /) -> Function: ...
+@overload
+def jit(*, vectorize: bool = ..., inline: bool = ...) -> Callable[[Function], Function]: ...
+def jit(function: Any = None, /, *, vectorize: bool = False, inline: bool = False) -> Any:
+    """Compile a serial kernel that releases the GIL, and cache it on disk.
+
+    `vectorize` lets sums be reordered and multiplications fused. `inline` is for small helpers
+    that take arrays, whose call would cost more than their work. Division by zero gives
+    infinity or NaN, as in NumPy.
+    """
+    if function is None:
+        return partial(jit, vectorize=vectorize, inline=inline)
+    # numba names the cache after the function and watches only the function's own file.
+    if digest := _imported_kernels_digest(function.__module__):
+        function.__qualname__ += f"_{digest}"
+    kernel = numba.njit(
+        nogil=True,
+        error_model="numpy",
+        fastmath=_VECTOR_MATH if vectorize else False,
+        forceinline=inline,
+        no_cfunc_wrapper=True,
+    )(function)
+    with suppress(RuntimeError):  # Nowhere to write: each process compiles for itself.
+        kernel.enable_caching()
+    return kernel
+
+
+@cache
+def _imported_kernels_digest(module: str) -> str:
+    """Fingerprint the other files that the kernels of `module` can call into."""
+    homes = {value.__module__ for value in vars(sys.modules[module]).values() if is_jitted(value)}
+    sources = [
+        Path(str(sys.modules[home].__file__)).read_bytes() + _imported_kernels_digest(home).encode()
+        for home in sorted(homes - {module})
+    ]
+    return hashlib.blake2s(b"".join(sources), digest_size=4).hexdigest() if sources else ""
+
+
+def frozen(array: ArrayLike, dtype: DTypeLike = np.float64) -> np.ndarray:
+    """Return a read-only C-ordered view, copying only if needed.
+
+    numba compiles anew for each dtype, order and writability, so every array that comes from a
+    user or from fitted state passes through here on its way into a kernel.
+    """
+    view = np.ascontiguousarray(array, dtype=dtype).view()
+    view.flags.writeable = False
+    return view

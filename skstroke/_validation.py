@@ -1,0 +1,38 @@
+"""Checks of estimator parameters, with messages that name the parameter and what it accepts."""
+
+import math
+from collections.abc import Collection
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+
+def check_option(name: str, value: Any, options: Collection[Any]) -> None:
+    """Raise unless `value` is one of `options`."""
+    if not (value is None or np.isscalar(value)) or value not in options:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}; got {value!r}.")
+
+
+def check_number(
+    name: str,
+    value: Any,
+    *,
+    integer: bool = False,
+    above: float | None = None,
+    at_least: float | None = None,
+    at_most: float | None = None,
+) -> None:
+    """Raise unless `value` is a finite number within the given bounds."""
+    if (
+        isinstance(value, Integral if integer else Real)
+        and math.isfinite(number := float(value))
+        and (above is None or number > above)
+        and (at_least is None or number >= at_least)
+        and (at_most is None or number <= at_most)
+    ):
+        return
+    bounds = {">": above, ">=": at_least, "<=": at_most}
+    limits = " and".join(f" {sign} {bound}" for sign, bound in bounds.items() if bound is not None)
+    kind = "an integer" if integer else "a finite number"
+    raise ValueError(f"{name} must be {kind}{limits}; got {value!r}.")
