@@ -40,7 +40,6 @@ def jit(function: Any = None, /, *, vectorize: bool = False, inline: bool = Fals
         error_model="numpy",
         fastmath=_VECTOR_MATH if vectorize else False,
         forceinline=inline,
-        no_cfunc_wrapper=True,
     )(function)
     with suppress(RuntimeError):  # Nowhere to write: each process compiles for itself.
         kernel.enable_caching()
