@@ -9,6 +9,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 
+from skstroke._geometry import Strokes
 from skstroke._ink import Ink, as_ink
 from skstroke._threads import map_ranges
 
@@ -136,7 +137,5 @@ class InkStep(InkTransformer, auto_wrap_output_keys=None):
         return self
 
     @abstractmethod
-    def _apply(
-        self, points: np.ndarray, strokes: np.ndarray, symbols: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def _apply(self, points: np.ndarray, strokes: np.ndarray, symbols: np.ndarray) -> Strokes:
         """Return new points and offsets of the same strokes. The arguments may be overwritten."""

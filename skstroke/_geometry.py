@@ -15,6 +15,9 @@ from skstroke._jit import jit
 # relative differences this small as ties.
 TIE = 1e-6
 
+# Points, and the offsets of the strokes in them.
+Strokes = tuple[np.ndarray, np.ndarray]
+
 
 @jit(inline=True)
 def distance(points: np.ndarray, i: int, j: int) -> float:
@@ -41,6 +44,40 @@ def bounding_box(points: np.ndarray) -> tuple[float, float, float, float]:
         left, right = min(left, points[i, 0]), max(right, points[i, 0])
         top, bottom = min(top, points[i, 1]), max(bottom, points[i, 1])
     return left, top, right - left, bottom - top
+
+
+@jit
+def arc_lengths(points: np.ndarray, strokes: np.ndarray) -> np.ndarray:
+    """Return how far along its stroke each point lies."""
+    arcs = np.empty(len(points))
+    for s in range(len(strokes) - 1):
+        arcs[strokes[s]] = arc = 0.0
+        for i in range(strokes[s] + 1, strokes[s + 1]):
+            arc += distance(points, i - 1, i)
+            arcs[i] = arc
+    return arcs
+
+
+@jit
+def resample(
+    points: np.ndarray, strokes: np.ndarray, arcs: np.ndarray, new_strokes: np.ndarray
+) -> Strokes:
+    """Spread over each stroke, evenly from end to end, as many points as `new_strokes` gives it."""
+    new = np.empty((new_strokes[-1], 2))
+    for s in range(len(strokes) - 1):
+        i, last = strokes[s], strokes[s + 1] - 1
+        first, n_segments = new_strokes[s], new_strokes[s + 1] - new_strokes[s] - 1
+        spacing = arcs[last] / n_segments
+        for j in range(n_segments):
+            arc = j * spacing
+            while i + 1 < last and arcs[i + 1] <= arc:
+                i += 1
+            share = (arc - arcs[i]) / (arcs[i + 1] - arcs[i]) if spacing > 0 else 0.0
+            for axis in range(2):
+                step = points[min(i + 1, last), axis] - points[i, axis]
+                new[first + j, axis] = points[i, axis] + share * step
+        new[first + n_segments, 0], new[first + n_segments, 1] = points[last, 0], points[last, 1]
+    return new, new_strokes
 
 
 @jit

@@ -1,5 +1,6 @@
 """Transformers of ink into cleaner ink."""
 
+from skstroke.preprocessing._augment import InkAugmenter
 from skstroke.preprocessing._chain import InkPreprocessor
 from skstroke.preprocessing._steps import (
     BoxNormalizer,
@@ -15,6 +16,7 @@ __all__ = [
     "BoxNormalizer",
     "Dehooker",
     "DuplicateRemover",
+    "InkAugmenter",
     "InkPreprocessor",
     "Resampler",
     "Smoother",

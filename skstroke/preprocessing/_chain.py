@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from skstroke._base import InkStep
-from skstroke.preprocessing._kernels import Strokes, fit_box
+from skstroke._geometry import Strokes
+from skstroke.preprocessing._kernels import fit_box
 from skstroke.preprocessing._steps import (
     BoxNormalizer,
     Dehooker,

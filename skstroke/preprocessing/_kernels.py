@@ -7,10 +7,8 @@ import math
 
 import numpy as np
 
-from skstroke._geometry import TIE, argsort, bounding_box, distance, path_length
+from skstroke._geometry import TIE, Strokes, argsort, bounding_box, distance, path_length
 from skstroke._jit import jit
-
-Strokes = tuple[np.ndarray, np.ndarray]
 
 
 @jit
@@ -50,40 +48,6 @@ def symbol_sizes(points: np.ndarray, strokes: np.ndarray, symbols: np.ndarray) -
         for s in range(symbols[k], symbols[k + 1]):
             sizes[s] = max(width, height) if width + height > 0 else 1.0
     return sizes
-
-
-@jit
-def arc_lengths(points: np.ndarray, strokes: np.ndarray) -> np.ndarray:
-    """Return how far along its stroke each point lies."""
-    arcs = np.empty(len(points))
-    for s in range(len(strokes) - 1):
-        arcs[strokes[s]] = arc = 0.0
-        for i in range(strokes[s] + 1, strokes[s + 1]):
-            arc += distance(points, i - 1, i)
-            arcs[i] = arc
-    return arcs
-
-
-@jit
-def resample(
-    points: np.ndarray, strokes: np.ndarray, arcs: np.ndarray, new_strokes: np.ndarray
-) -> Strokes:
-    """Spread over each stroke, evenly from end to end, as many points as `new_strokes` gives it."""
-    new = np.empty((new_strokes[-1], 2))
-    for s in range(len(strokes) - 1):
-        i, last = strokes[s], strokes[s + 1] - 1
-        first, n_segments = new_strokes[s], new_strokes[s + 1] - new_strokes[s] - 1
-        spacing = arcs[last] / n_segments
-        for j in range(n_segments):
-            arc = j * spacing
-            while i + 1 < last and arcs[i + 1] <= arc:
-                i += 1
-            share = (arc - arcs[i]) / (arcs[i + 1] - arcs[i])
-            for axis in range(2):
-                step = points[i + 1, axis] - points[i, axis]
-                new[first + j, axis] = points[i, axis] + share * step
-        new[first + n_segments, 0], new[first + n_segments, 1] = points[last, 0], points[last, 1]
-    return new, new_strokes
 
 
 @jit
@@ -186,3 +150,31 @@ def fit_box(points: np.ndarray, strokes: np.ndarray, symbols: np.ndarray, size: 
             symbol[i, 0] = ((symbol[i, 0] - left - width / 2) / side + 0.5) * size
             symbol[i, 1] = ((symbol[i, 1] - top - height / 2) / side + 0.5) * size
     return points, strokes
+
+
+@jit
+def distort(
+    points: np.ndarray,
+    strokes: np.ndarray,
+    symbols: np.ndarray,
+    matrices: np.ndarray,
+    waves: np.ndarray,
+) -> None:
+    """Bend each symbol, then map it linearly, about the centre of its box.
+
+    `waves[k, axis]` holds the amplitude, the frequencies along x and y, and the phase of a sine
+    that displaces points along that axis, with the symbol's longer side as the unit.
+    """
+    for k in range(len(symbols) - 1):
+        symbol = points[strokes[symbols[k]] : strokes[symbols[k + 1]]]
+        left, top, width, height = bounding_box(symbol)
+        side, m, w = max(width, height, 1e-300), matrices[k], waves[k]
+        for i in range(len(symbol)):
+            u, v = (
+                (symbol[i, 0] - left - width / 2) / side,
+                (symbol[i, 1] - top - height / 2) / side,
+            )
+            x = u + w[0, 0] * math.sin(w[0, 1] * u + w[0, 2] * v + w[0, 3])
+            y = v + w[1, 0] * math.sin(w[1, 1] * u + w[1, 2] * v + w[1, 3])
+            symbol[i, 0] += (m[0, 0] * x + m[0, 1] * y - u) * side
+            symbol[i, 1] += (m[1, 0] * x + m[1, 1] * y - v) * side

@@ -6,11 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from skstroke._base import InkStep
-from skstroke._geometry import TIE
+from skstroke._geometry import TIE, Strokes, arc_lengths, resample
 from skstroke._ink import MAX_COORDINATE, offsets_from_counts
 from skstroke._validation import check_number, check_option
 from skstroke.preprocessing import _kernels
-from skstroke.preprocessing._kernels import Strokes
 
 # What resampling may make of a chunk of symbols. The named spacings always stay below it.
 _MAX_NEW_POINTS = 1_000_000
@@ -81,7 +80,7 @@ class Resampler(InkStep):
             check_number("spacing", self.spacing, above=0)
 
     def _apply(self, points: np.ndarray, strokes: np.ndarray, symbols: np.ndarray) -> Strokes:
-        arcs = _kernels.arc_lengths(points, strokes)
+        arcs = arc_lengths(points, strokes)
         lengths = arcs[strokes[1:] - 1]
         if self.spacing == "thesis":
             parts = (strokes[1:] - strokes[:-1]) / 0.9
@@ -95,7 +94,7 @@ class Resampler(InkStep):
                 )
             parts = lengths / float(self.spacing)
         n_segments = np.maximum(np.floor(parts + (0.5 + 16 * TIE)), 1) * (lengths > 0)
-        return _kernels.resample(points, strokes, arcs, offsets_from_counts(n_segments + 1))
+        return resample(points, strokes, arcs, offsets_from_counts(n_segments + 1))
 
 
 class Smoother(InkStep):
