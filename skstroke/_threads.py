@@ -13,6 +13,7 @@ from numbers import Integral
 from typing import Any, TypeVar
 
 import joblib
+import numpy as np
 from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
@@ -52,6 +53,22 @@ def map_threads(
         return [function(item) for item in items]
     with single_threaded_blas, ThreadPoolExecutor(n_threads) as pool:
         return list(pool.map(function, items))
+
+
+def map_cancellably(
+    function: Callable[[Item, np.ndarray], Result], items: Iterable[Item], n_jobs: int | None
+) -> list[Result]:
+    """Like `map_threads`, for kernels that may run for long.
+
+    `function(item, cancelled)` should return soon once `cancelled[0]` is true. Even one item
+    runs on a thread of its own, which leaves the caller free to hear Ctrl-C.
+    """
+    cancelled = np.zeros(1, dtype=np.bool_)
+    with single_threaded_blas, ThreadPoolExecutor(thread_count(n_jobs)) as pool:
+        try:
+            return list(pool.map(lambda item: function(item, cancelled), items))
+        finally:
+            cancelled[0] = True
 
 
 def map_ranges(

@@ -1,0 +1,87 @@
+"""What the parameter searches share: their table of results, and their refitted estimator."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from scipy.stats import rankdata
+from sklearn.base import BaseEstimator, MetaEstimatorMixin
+from sklearn.metrics import check_scoring
+from sklearn.utils import Tags, get_tags
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
+
+
+def search_results(
+    candidates: Sequence[Mapping[str, Any]], scores: Mapping[str, np.ndarray]
+) -> dict[str, Any]:
+    """Lay out `cv_results_`. Each metric has a row for each candidate, a column for each split."""
+    results: dict[str, Any] = {"params": list(candidates)}
+    for name in sorted({name for candidate in candidates for name in candidate}):
+        column = results[f"param_{name}"] = np.ma.masked_all(len(candidates), object)
+        for row, candidate in enumerate(candidates):
+            if name in candidate:
+                column[row] = candidate[name]
+    for metric, table in scores.items():
+        results |= {f"split{k}_test_{metric}": column for k, column in enumerate(table.T)}
+        means = results[f"mean_test_{metric}"] = table.mean(axis=1)
+        results[f"std_test_{metric}"] = table.std(axis=1)
+        losses = np.where(np.isnan(means), np.inf, -means)
+        results[f"rank_test_{metric}"] = rankdata(losses, "min").astype(np.int32)
+    return results
+
+
+def _best_has(method: str) -> Callable[[Any], bool]:
+    return lambda search: (
+        bool(search.refit) and hasattr(getattr(search, "best_estimator_", search.estimator), method)
+    )
+
+
+class RefittedSearch(MetaEstimatorMixin, BaseEstimator):
+    """A search that predicts with its `best_estimator_`."""
+
+    estimator: Any
+    best_estimator_: Any
+    refit: Any
+    scoring: Any
+
+    def _input_of_best(self, X: Any) -> Any:
+        """Return what the best estimator takes in place of `X`."""
+        return X
+
+    def _call_best(self, method: str, X: Any) -> np.ndarray:
+        check_is_fitted(self, "best_estimator_")
+        return getattr(self.best_estimator_, method)(self._input_of_best(X))
+
+    @available_if(_best_has("predict"))
+    def predict(self, X: Any) -> np.ndarray:
+        """Predict with the best estimator."""
+        return self._call_best("predict", X)
+
+    @available_if(_best_has("decision_function"))
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Return the best estimator's scores."""
+        return self._call_best("decision_function", X)
+
+    @available_if(_best_has("predict_proba"))
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Return the best estimator's probabilities."""
+        return self._call_best("predict_proba", X)
+
+    def score(self, X: Any, y: Any) -> float:
+        """Score the best estimator as the search did."""
+        check_is_fitted(self, "best_estimator_")
+        scorer = check_scoring(self.best_estimator_, self.scoring)
+        score = scorer(self.best_estimator_, self._input_of_best(X), y)
+        return score[self.refit] if isinstance(score, dict) else score
+
+    @property
+    def classes_(self) -> np.ndarray:
+        """The best estimator's labels."""
+        return self.best_estimator_.classes_
+
+    def __sklearn_tags__(self) -> Tags:
+        tags, inner = super().__sklearn_tags__(), get_tags(self.estimator)
+        tags.estimator_type, tags.target_tags.required = inner.estimator_type, True
+        tags.classifier_tags, tags.regressor_tags = inner.classifier_tags, inner.regressor_tags
+        return tags

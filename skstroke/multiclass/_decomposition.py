@@ -1,0 +1,107 @@
+"""How many classes become binary tasks (the coding), and their margins class scores again."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from skstroke._exponential import LOG2_E, exp2_in_place
+from skstroke._jit import jit
+
+ONE_VS_ALL, VOTES, CONFIDENCES = DECOMPOSITIONS = "ova", "ovo", "ovo_confidence"
+
+
+class Coding(NamedTuple):
+    """Which classes are positive or negative in each task; the others are absent from it.
+
+    Task `t` has the `classes`, in rising order, and `signs` between its two `offsets`.
+    """
+
+    offsets: np.ndarray
+    classes: np.ndarray
+    signs: np.ndarray
+
+    @property
+    def n_tasks(self) -> int:
+        return len(self.offsets) - 1
+
+    def task_signs(self, task: int, n_classes: int) -> np.ndarray:
+        """Return 1, -1 or 0 for each class."""
+        signs = np.zeros(n_classes, np.int8)
+        entries = slice(self.offsets[task], self.offsets[task + 1])
+        signs[self.classes[entries]] = self.signs[entries]
+        return signs
+
+    def slice(self, start: int, stop: int) -> "Coding":
+        """Return the coding of some consecutive tasks."""
+        first, end = self.offsets[start], self.offsets[stop]
+        offsets = self.offsets[start : stop + 1] - first
+        return Coding(offsets, self.classes[first:end], self.signs[first:end])
+
+
+def count_tasks(decomposition: str, n_classes: int) -> int:
+    """Return the number of tasks that `encode` makes."""
+    if decomposition == ONE_VS_ALL and n_classes > 2:
+        return n_classes
+    return n_classes * (n_classes - 1) // 2
+
+
+def encode(decomposition: str, n_classes: int) -> Coding:
+    """Return the tasks of a decomposition.
+
+    Pairs come in the order (0, 1), (0, 2), ... with the later class positive. Two classes are
+    one such pair in every decomposition.
+    """
+    n_tasks = count_tasks(decomposition, n_classes)
+    if decomposition == ONE_VS_ALL and n_classes > 2:
+        classes = np.tile(np.arange(n_classes), (n_tasks, 1))
+        signs = 2 * np.eye(n_classes, dtype=np.int8) - 1
+    else:
+        classes = np.column_stack(np.triu_indices(n_classes, 1))
+        signs = np.tile(np.int8([-1, 1]), n_tasks)
+    return Coding(np.arange(n_tasks + 1) * classes.shape[1], classes.ravel(), signs.ravel())
+
+
+def match_tasks(decomposition: str, old_classes: np.ndarray, n_classes: int) -> np.ndarray:
+    """Return what the tasks among `old_classes` are numbered once there are `n_classes`."""
+    if decomposition == ONE_VS_ALL and n_classes > 2:
+        return old_classes if len(old_classes) > 2 else old_classes[1:]
+    first, second = (old_classes[side] for side in np.triu_indices(len(old_classes), 1))
+    return first * (2 * n_classes - first - 1) // 2 + second - first - 1
+
+
+def decode(decomposition: str, n_classes: int, margins: np.ndarray) -> np.ndarray:
+    """Turn margins, with a row for each task, into scores with a column for each class.
+
+    Two classes give one column, which is positive for the second.
+    """
+    if decomposition == ONE_VS_ALL or n_classes == 2:
+        return margins.T
+    votes, confidences = _tally_pairs(np.ascontiguousarray(margins, np.float64), n_classes)
+    # A class's confidences add up to less than n_classes, so they only break ties in the votes.
+    return (votes + confidences / n_classes if decomposition == VOTES else confidences).T
+
+
+@jit(vectorize=True)
+def _tally_pairs(margins: np.ndarray, n_classes: int) -> tuple[np.ndarray, np.ndarray]:
+    """Count each class's wins, and add up the logistic of the margins in its favour."""
+    n_samples = margins.shape[1]
+    votes, confidences = np.zeros(n_classes * n_samples), np.zeros(n_classes * n_samples)
+    remaining, odds = margins.ravel(), np.empty(n_classes * n_samples)
+    for first in range(n_classes - 1):
+        # The tasks of one class against all later ones are consecutive, as those classes are.
+        size = (n_classes - 1 - first) * n_samples
+        rivals, remaining = remaining[:size], remaining[size:]
+        for i in range(size):
+            odds[i] = -LOG2_E * abs(rivals[i])
+        exp2_in_place(odds[:size])
+        later_votes, later_confidences = votes[-size:], confidences[-size:]
+        for i in range(size):
+            odds[i] = (1.0 if rivals[i] > 0 else odds[i]) / (1 + odds[i])
+            later_votes[i] += rivals[i] > 0
+            later_confidences[i] += odds[i]
+        own_votes, own_confidences = votes[first * n_samples :], confidences[first * n_samples :]
+        for start in range(0, size, n_samples):
+            for i in range(n_samples):
+                own_votes[i] += rivals[np.uint64(start + i)] <= 0
+                own_confidences[i] += 1 - odds[np.uint64(start + i)]
+    return votes.reshape(n_classes, n_samples), confidences.reshape(n_classes, n_samples)

@@ -1,0 +1,6 @@
+"""Support vector classifiers."""
+
+from skstroke.svm._cv import KernelSVCCV
+from skstroke.svm._svc import KernelSVC
+
+__all__ = ["KernelSVC", "KernelSVCCV"]

@@ -1,0 +1,311 @@
+"""The estimator in front of the solvers."""
+
+import warnings
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.sparse import csr_array
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.multiclass import check_classification_targets, unique_labels
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from skstroke._validation import check_option
+from skstroke.multiclass._decomposition import DECOMPOSITIONS, match_tasks
+from skstroke.svm._calibration import fit_temperature, held_out_splits, probabilities
+from skstroke.svm._kernel import Kernel
+from skstroke.svm._machines import as_matrix
+from skstroke.svm._model import Model, best_columns
+from skstroke.svm._parameters import (
+    check_parameters,
+    check_sample_weight,
+    class_weights,
+    make_kernel,
+    make_settings,
+)
+from skstroke.svm._problem import Problem
+from skstroke.svm._solver import Guess, Solution
+
+FLOATS = np.float64, np.float32
+
+
+class KernelSVC(ClassifierMixin, BaseEstimator):
+    """A support vector classifier that solves all its binary tasks together.
+
+    It solves the same problems as :class:`sklearn.svm.SVC`, to the same stopping rule, but shares
+    kernel values among the classes, in fitting and in prediction. `X` must be dense.
+
+    Parameters
+    ----------
+    C : float, default=1.0
+        The cost of a margin violation.
+    kernel : {"rbf", "poly", "linear"}, default="rbf"
+        The kernel function.
+    degree : int, default=3
+        Of the polynomial kernel, ``(gamma * x @ z + coef0) ** degree``.
+    gamma : {"scale", "auto"} or float, default="scale"
+        "scale" is ``1 / (n_features * X.var())`` and "auto" is ``1 / n_features``.
+    coef0 : float, default=0.0
+        The constant of the polynomial kernel.
+    tol : float, default=1e-3
+        The largest violation of the optimality conditions that is left.
+    cache_size : float, default=200
+        Megabytes for the state of the tasks that are solved together. Each thread may take as
+        much again for a block of the kernel matrix.
+    class_weight : dict or "balanced", default=None
+        Multiplies `C` for the samples of each class, in every task.
+    max_iter : int, default=-1
+        The most steps that a task may take; -1 allows a hundred million.
+    verbose : bool, default=False
+        Report progress on standard error.
+    multi_class : {"ova", "ovo"}, default="ova"
+        One task for each class against all others, or one for each pair, as in `SVC`.
+    calibrate : bool, default=False
+        Enable `predict_proba`, at the cost of one to five more fits on 80% of the samples.
+    n_jobs : int or None, default=-1
+        The number of threads; -1 is all the cores that the process may use.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels that had samples of non-zero weight.
+    support_ : ndarray of shape (n_SV,)
+        Which training samples are support vectors of any task, grouped by class.
+    support_vectors_ : ndarray of shape (n_SV, n_features)
+        Those samples.
+    n_support_ : ndarray of shape (n_classes,)
+        How many of them each class has.
+    dual_coef_ : sparse array of shape (n_tasks, n_SV)
+        Their signed coefficients. A task is a class or a pair, in the order (0, 1), (0, 2), ...
+        with the later class positive. Two classes make one task.
+    intercept_ : ndarray of shape (n_tasks,)
+        The constant of each task.
+    coef_ : ndarray of shape (n_tasks, n_features)
+        The weights of each task, if the kernel is linear.
+    n_iter_ : ndarray of shape (n_tasks,)
+        The steps that each task took.
+    temperature_ : float
+        What scores are divided by before the softmax, if `calibrate` is set.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_digits
+    >>> from skstroke.svm import KernelSVC
+    >>> X, y = load_digits(return_X_y=True)
+    >>> model = KernelSVC(C=4).fit(X[:1000], y[:1000])
+    >>> model.predict(X[-3:])
+    array([8, 9, 8])
+    """
+
+    def __init__(
+        self,
+        *,
+        C: float = 1.0,
+        kernel: str = "rbf",
+        degree: int = 3,
+        gamma: float | str = "scale",
+        coef0: float = 0.0,
+        tol: float = 1e-3,
+        cache_size: float = 200,
+        class_weight: dict[Any, float] | str | None = None,
+        max_iter: int = -1,
+        verbose: bool = False,
+        multi_class: str = "ova",
+        calibrate: bool = False,
+        n_jobs: int | None = -1,
+    ) -> None:
+        self.C = C
+        self.kernel = kernel
+        self.degree = degree
+        self.gamma = gamma
+        self.coef0 = coef0
+        self.tol = tol
+        self.cache_size = cache_size
+        self.class_weight = class_weight
+        self.max_iter = max_iter
+        self.verbose = verbose
+        self.multi_class = multi_class
+        self.calibrate = calibrate
+        self.n_jobs = n_jobs
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit the model. `sample_weight` multiplies `C` for each sample."""
+        return self.fit_decomposition(X, y, self.multi_class, sample_weight)
+
+    def fit_decomposition(
+        self, X: Any, y: Any, decomposition: str, sample_weight: ArrayLike | None = None
+    ) -> Self:
+        """Fit with another decomposition than `multi_class`, as the meta-estimators ask to."""
+        check_parameters(self)
+        check_option("decomposition", decomposition, DECOMPOSITIONS)
+        X, y = validate_data(self, X, y, dtype=FLOATS, order="C")
+        check_classification_targets(y)
+        classes, labels = np.unique(y, return_inverse=True)
+        weights = check_sample_weight(sample_weight, len(y))
+        weights = weights * class_weights(self.class_weight, classes, labels)
+        problem = Problem(np.arange(len(y)), labels, weights, decomposition)
+        kernel = make_kernel(self, X)
+        (solution,) = problem.solve(X, kernel, [self.C], make_settings(self))
+        return self._adopt(X, classes, kernel, problem, solution)
+
+    def partial_fit(
+        self, X: Any, y: Any, classes: ArrayLike | None = None, sample_weight: Any = None
+    ) -> Self:
+        """Add samples, of known or new classes, without the earlier data.
+
+        The model is solved again on its support vectors and the new samples, starting from where
+        it stands. That comes close to a fit on all samples but does not equal it. The kernel and
+        the temperature stay as they are, `support_` then counts from the old support vectors on
+        through `X`, and `classes` is accepted only for scikit-learn's sake.
+        """
+        if not hasattr(self, "classes_"):
+            return self.fit(X, y, sample_weight)
+        check_parameters(self)
+        if self.class_weight == "balanced":
+            raise ValueError('partial_fit needs class_weight as a dict, and not "balanced".')
+        X, y = validate_data(self, X, y, dtype=FLOATS, order="C", reset=False)
+        check_classification_targets(y)
+        old = self._model
+        known = unique_labels(self.classes_, y)
+        old_classes = known.searchsorted(self.classes_)
+        labels = np.concatenate([old_classes.repeat(self.n_support_), known.searchsorted(y)])
+        weights = check_sample_weight(sample_weight, len(y))
+        if self.class_weight:
+            weights = weights * [self.class_weight.get(label, 1.0) for label in y]
+        weights = np.concatenate([self._support_weights, weights])
+        problem = Problem(np.arange(len(labels)), labels, weights, old.decomposition)
+        if not np.isin(old_classes, problem.classes).all():
+            raise ValueError("partial_fit needs a model with support vectors in every class.")
+        guess = None
+        if (np.abs(old.coefs.values) <= self.C * weights[old.coefs.rows]).all():
+            places = problem.classes.searchsorted(old_classes)
+            tasks = match_tasks(old.decomposition, places, len(problem.classes))
+            biases = np.zeros(problem.coding.n_tasks)
+            biases[tasks] = old.biases
+            rows = np.argsort(problem.rows)[old.coefs.rows]
+            guess = Guess(tasks.repeat(np.diff(old.coefs.offsets)), rows, old.coefs.values, biases)
+        X = np.concatenate([old.vectors, X], dtype=old.vectors.dtype)
+        (solution,) = problem.solve(X, old.kernel, [self.C], make_settings(self), guess=guess)
+        return self._adopt(X, known, old.kernel, problem, solution, recalibrate=False)
+
+    def _adopt(
+        self,
+        X: np.ndarray,
+        classes: np.ndarray,
+        kernel: Kernel,
+        problem: Problem,
+        solution: Solution,
+        recalibrate: bool = True,
+    ) -> Self:
+        """Become the model that `solution` describes."""
+        warn_unless_converged(solution)
+        labels = np.arange(len(problem.classes)).repeat(problem.class_sizes)
+        if self.calibrate and recalibrate:
+            self.temperature_ = self._fit_temperature(X, kernel, problem, labels)
+        elif recalibrate:
+            vars(self).pop("temperature_", None)
+        support, self._model = Model.from_solution(X, kernel, problem, solution)
+        self.classes_, self.n_features_in_ = classes[problem.classes], X.shape[1]
+        self.support_, self._support_weights = problem.rows[support], problem.weights[support]
+        self.n_support_ = np.bincount(labels[support], minlength=len(problem.classes))
+        self.n_iter_ = solution.n_steps
+        return self
+
+    def _fit_temperature(
+        self, X: np.ndarray, kernel: Kernel, whole: Problem, labels: np.ndarray
+    ) -> float:
+        splits, scores = held_out_splits(labels), []
+        for train, test in splits:
+            part = Problem(
+                whole.rows[train], labels[train], whole.weights[train], whole.decomposition
+            )
+            (solution,) = part.solve(X, kernel, [self.C], make_settings(self))
+            _, model = Model.from_solution(X, kernel, part, solution)
+            scores.append(model.scores(X[whole.rows[test]], self.n_jobs))
+        held_out = np.concatenate([labels[:0], *(test for _, test in splits)])
+        return fit_temperature(
+            np.concatenate(scores or [[]]), labels[held_out], whole.weights[held_out]
+        )
+
+    def decision_function(self, X: ArrayLike) -> np.ndarray:
+        """Return a score for each class, or for two classes one that favours the second.
+
+        One-vs-all gives margins. One-vs-one gives votes, plus a fraction that breaks ties.
+        """
+        scores = self._scores(X)
+        return scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """Return the class with the highest score."""
+        columns = best_columns(self._scores(X))
+        return self.classes_[columns]
+
+    @available_if(lambda self: self.calibrate)
+    def predict_proba(self, X: ArrayLike) -> np.ndarray:
+        """Return a probability for each class. Only with ``calibrate=True``."""
+        check_is_fitted(self, "temperature_", msg="Fit this %(name)s with calibrate=True first.")
+        return probabilities(self._scores(X), self.temperature_)
+
+    def _scores(self, X: Any) -> np.ndarray:
+        if not hasattr(self, "_model"):
+            check_is_fitted(self, "classes_")
+        # For one row, validation would take as long as prediction.
+        is_clean = (
+            type(X) is np.ndarray
+            and X.dtype in FLOATS
+            and X.shape[1:] == (self.n_features_in_,)
+            and len(X)
+            and not hasattr(self, "feature_names_in_")
+            and np.isfinite(X).all()
+        )
+        if not is_clean:
+            X = validate_data(self, X, dtype=FLOATS, reset=False)
+        return self._model.scores(X, self.n_jobs)
+
+    @property
+    def support_vectors_(self) -> np.ndarray:
+        """The support vectors of all tasks."""
+        return self._model.vectors
+
+    @property
+    def dual_coef_(self) -> csr_array:
+        """The signed coefficient of each support vector in each task."""
+        return as_matrix(self._model.coefs, len(self._model.vectors))
+
+    @property
+    def intercept_(self) -> np.ndarray:
+        """The constant of each task."""
+        return self._model.machines.intercepts
+
+    @property
+    def coef_(self) -> np.ndarray:
+        """The weights of each task, if the kernel is linear."""
+        if (weights := self._model.machines.weights) is None:
+            raise AttributeError("coef_ is only available with a linear kernel.")
+        return weights
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(super().__getstate__())
+        if "_model" in state:
+            state["_model"] = self._model.to_arrays()
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(dict(state))
+        if "_model" in state:
+            self._model = Model.from_arrays(
+                state["_model"], len(self.classes_), self.n_features_in_
+            )
+
+
+def warn_unless_converged(solution: Solution) -> None:
+    """Warn if any task stopped short of the tolerance."""
+    if n_short := np.count_nonzero(~solution.converged):
+        warnings.warn(
+            f"{n_short} of {len(solution.converged)} binary tasks stopped before reaching tol. "
+            "Scale the features, for example with StandardScaler, or raise max_iter or tol.",
+            ConvergenceWarning,
+            stacklevel=4,
+        )
