@@ -1,0 +1,1 @@
+"""The default recognisers, which `skstroke` itself exports."""

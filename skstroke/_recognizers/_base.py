@@ -1,0 +1,259 @@
+"""What the default recognisers share: augment, describe, project, classify and calibrate."""
+
+from abc import ABC, abstractmethod
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import expit
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.exceptions import NotFittedError
+from sklearn.pipeline import FeatureUnion
+from sklearn.utils import check_random_state, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets, unique_labels
+
+from skstroke._recognizers._projection import Block, Projection
+from skstroke._threads import map_ranges
+from skstroke._validation import check_number
+from skstroke.svm._calibration import fit_temperature, held_out_splits, probabilities
+
+_CHUNK_SIZE = 1024  # Features are projected chunk by chunk, and never all held at once.
+_MAX_PROJECTION_ROWS = 20_000
+_MAX_CALIBRATION_ROWS = 30_000
+# So few samples give a projection that would not suit later ones. They are kept, and
+# `partial_fit` starts afresh from all of them, which at this size is quick.
+_MAX_REMEMBERED = 1000
+
+
+class Recognizer(ClassifierMixin, BaseEstimator, ABC):
+    """A classifier of raw samples, which a subclass knows how to check, copy and describe.
+
+    A subclass takes the parameters annotated here. Its "samples" are whatever `_check_samples`
+    returns: anything with a length that a slice or an index array selects from.
+    """
+
+    n_components: int
+    classifier: Any
+    reject_below: float
+    reject_label: Any
+    random_state: Any
+    n_jobs: int | None
+
+    @abstractmethod
+    def _check_samples(self, X: Any, reset: bool) -> Any:
+        """Validate the input. `reset` is true in a first fit, as in `validate_data`."""
+
+    @abstractmethod
+    def _augment(
+        self,
+        samples: Any,
+        y: np.ndarray,
+        class_sizes: np.ndarray,
+        n_classes: int,
+        rng: np.random.RandomState,
+    ) -> tuple[Any, np.ndarray]:
+        """Return the samples followed by changed copies, and the sample behind each row.
+
+        `class_sizes` is the size of each sample's class. It and `n_classes` include earlier calls.
+        """
+
+    @abstractmethod
+    def _fit_features(self, samples: Any, y: np.ndarray) -> list[Block]:
+        """Prepare `_extract`, and say how each of its blocks counts."""
+
+    @abstractmethod
+    def _extract(self, samples: Any) -> list[np.ndarray]:
+        """Return the features of the samples, an array for each block."""
+
+    @abstractmethod
+    def _default_classifier(self) -> Any:
+        """Return what `classifier=None` stands for. Its input has a total variance of 1."""
+
+    def _to_arrays(self, samples: Any) -> list[np.ndarray]:
+        """Return the samples as plain arrays that are not the caller's."""
+        return [samples.copy()]
+
+    def _join(self, arrays: list[np.ndarray], samples: Any) -> Any:
+        """Return the samples that `_to_arrays` turned into `arrays`, followed by `samples`."""
+        return np.concatenate([*arrays, samples])
+
+    def _check_parameters(self) -> None:
+        check_number("n_components", self.n_components, integer=True, at_least=1)
+        check_number("reject_below", self.reject_below, at_least=0, at_most=1)
+        if self.classifier is not None and not hasattr(self.classifier, "decision_function"):
+            raise ValueError(f"classifier must have a decision_function; got {self.classifier!r}.")
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learn the classes `y` of the samples `X`. One sample a class is enough."""
+        self._check_parameters()
+        samples = self._check_samples(X, reset=True)
+        y = _check_labels(y, len(samples))
+        if (y == y[0]).all():
+            raise ValueError(f"Two classes are needed, but y has only one class, {y[0]}.")
+        return self._fit(samples, y)
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
+        """Add samples, of known or new classes, without the earlier data.
+
+        Up to 1,000 samples in all, the model keeps them, and the result is that of `fit`. Beyond
+        that the projection and the calibration stay as they are, and the classifier learns on
+        from its support vectors. `classes` is not needed, and is accepted for scikit-learn's sake.
+        """
+        self._check_parameters()
+        is_first = not hasattr(self, "classes_")
+        samples = self._check_samples(X, reset=is_first)
+        y = _check_labels(y, len(samples))
+        if is_first:
+            return self._fit(samples, y)
+        known = unique_labels(self.classes_, y)
+        if self._remembered:
+            old_y, *arrays = self._remembered
+            return self._fit(self._join(arrays, samples), np.concatenate([old_y, y]))
+        if not hasattr(self.classifier_, "partial_fit"):
+            raise ValueError(f"The classifier {self.classifier_!r} has no partial_fit.")
+        counts = np.bincount(known.searchsorted(y), minlength=len(known))
+        counts[known.searchsorted(self.classes_)] += self.class_count_
+        rng = check_random_state(self.random_state)
+        rows, sources = self._augment(samples, y, counts[known.searchsorted(y)], len(known), rng)
+        self.classifier_.partial_fit(self._project(rows), y[sources])
+        self.classes_, self.class_count_ = known, counts
+        return self
+
+    def _fit(self, samples: Any, y: np.ndarray) -> Self:
+        classes, labels, counts = np.unique(y, return_inverse=True, return_counts=True)
+        if len(classes) > 1:
+            rng = check_random_state(self.random_state)
+            rows, sources = self._augment(samples, y, counts[labels], len(classes), rng)
+            some = np.sort(rng.permutation(len(rows))[:_MAX_PROJECTION_ROWS])
+            blocks = self._fit_features(rows[some], y[sources[some]])
+            self.projection_ = Projection(self.n_components).fit(self._extract(rows[some]), blocks)
+            points = self._project(rows)
+            self.temperature_ = self._calibrate(points, y, labels, sources, rng)
+            self.classifier_ = self._new_classifier().fit(points, y[sources])
+        self.classes_, self.class_count_ = classes, counts
+        is_small = len(y) <= _MAX_REMEMBERED or len(classes) == 1
+        self._remembered = [y.copy(), *self._to_arrays(samples)] if is_small else []
+        return self
+
+    def _new_classifier(self) -> Any:
+        return self._default_classifier() if self.classifier is None else clone(self.classifier)
+
+    def _calibrate(
+        self,
+        points: np.ndarray,
+        y: np.ndarray,
+        labels: np.ndarray,
+        sources: np.ndarray,
+        rng: np.random.RandomState,
+    ) -> float:
+        """Fit the temperature on samples that are held out together with their copies."""
+        chosen = rng.random(len(y)) * len(points) < _MAX_CALIBRATION_ROWS
+        chosen[np.unique(labels, return_index=True)[1]] = True
+        rows = np.flatnonzero(chosen[sources])
+        scores, held_out = [], [labels[:0]]
+        for train, test in held_out_splits(labels[sources[rows]], sources[rows]):
+            train, test = rows[train], rows[test]
+            originals = test[test < len(y)]
+            model = self._new_classifier().fit(points[train], y[sources[train]])
+            scores.append(model.decision_function(points[originals]))
+            held_out.append(labels[originals])
+        return fit_temperature(np.concatenate(scores or [[]]), np.concatenate(held_out))
+
+    def _project(self, samples: Any) -> np.ndarray:
+        def project(chunk: Any) -> np.ndarray:
+            return self.projection_.transform(self._extract(chunk))
+
+        if len(samples) <= _CHUNK_SIZE:
+            return project(samples)
+        return np.concatenate(
+            map_ranges(lambda a, b: project(samples[a:b]), len(samples), _CHUNK_SIZE, self.n_jobs)
+        )
+
+    def _embed(self, X: Any) -> np.ndarray:
+        """Return the points that the classifier sees."""
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(
+                f"This {type(self).__name__} is not fitted yet: it needs samples of two classes."
+            )
+        return self._project(self._check_samples(X, reset=False))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "classifier_")
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Return a score for each class, or for two classes one that favours the second."""
+        points = self._embed(X)
+        return self.classifier_.decision_function(points)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Return a calibrated probability for each of `classes_`."""
+        return probabilities(self.decision_function(X), self.temperature_)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return the likeliest class, or `reject_label` for a score under `reject_below`."""
+        points = self._embed(X)
+        scores = self.classifier_.decision_function(points)
+        labels = self.classes_[scores.argmax(axis=1) if scores.ndim == 2 else (scores > 0) * 1]
+        if not self.reject_below:
+            return labels
+        rejected = self._familiarity(points, scores) < self.reject_below
+        return np.where(rejected, self._rejection(), labels)
+
+    def predict_top_k(self, X: Any, k: int = 5) -> tuple[np.ndarray, np.ndarray]:
+        """Return the `k` likeliest classes of each sample, best first, and their probabilities.
+
+        Both have the shape (n_samples, k), or fewer columns if there are fewer classes.
+        """
+        check_number("k", k, integer=True, at_least=1)
+        proba = self.predict_proba(X)
+        best = np.argsort(-proba, axis=1, kind="stable")[:, :k]
+        return self.classes_[best], np.take_along_axis(proba, best, axis=1)
+
+    def score_samples(self, X: Any) -> np.ndarray:
+        """Return how surely each sample is of a known class, from 0 to 1; see `reject_below`."""
+        points = self._embed(X)
+        return self._familiarity(points, self.classifier_.decision_function(points))
+
+    def _familiarity(self, points: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        return expit(2 * (scores.max(axis=1) if scores.ndim == 2 else np.abs(scores)))
+
+    def _rejection(self) -> np.ndarray:
+        """Return the label of a rejected sample, in a type that can stand among the classes."""
+        is_numeric = self.classes_.dtype.kind in "iuf"
+        label = self.reject_label
+        if label is None:
+            label = -1 if is_numeric else "<rejected>"
+        if label in self.classes_.tolist():
+            raise ValueError(f"{label!r} is a class. Set reject_label to another value.")
+        fits = is_numeric and isinstance(label, int | float)
+        return np.array(label, dtype=None if fits else object)
+
+
+def rows_to_copy(
+    class_sizes: np.ndarray, min_class_size: int, rng: np.random.RandomState
+) -> np.ndarray:
+    """Return the samples to copy, each as often as brings its class to about `min_class_size`."""
+    wanted = np.maximum(min_class_size / class_sizes - 1, 0)
+    return np.arange(len(wanted)).repeat((wanted + rng.random(len(wanted))).astype(np.intp))
+
+
+def split_features(features: Any) -> dict[str, tuple[Any, float]]:
+    """Return a clone and a weight for each part of a `FeatureUnion`, or for a lone transformer.
+
+    A union would take longer to dispatch one sample than its parts take to describe it.
+    """
+    if not isinstance(features, FeatureUnion):
+        return {"features": (clone(features), 1.0)}
+    weights = features.transformer_weights or {}
+    return {
+        name: (clone(transformer), weights.get(name, 1.0))
+        for name, transformer in features.transformer_list
+        if transformer != "drop"
+    }
+
+
+def _check_labels(y: Any, n_samples: int) -> np.ndarray:
+    y = column_or_1d(y, warn=True)
+    if len(y) != n_samples or not n_samples:
+        raise ValueError(f"X has {n_samples} samples and y has {len(y)} labels.")
+    check_classification_targets(y)
+    return y
