@@ -36,3 +36,15 @@ def check_number(
     limits = " and".join(f" {sign} {bound}" for sign, bound in bounds.items() if bound is not None)
     kind = "an integer" if integer else "a finite number"
     raise ValueError(f"{name} must be {kind}{limits}; got {value!r}.")
+
+
+def check_sample_weight(sample_weight: Any, n_samples: int) -> np.ndarray:
+    """Return a weight for each sample."""
+    if sample_weight is None or np.isscalar(sample_weight):
+        sample_weight = np.full(n_samples, 1.0 if sample_weight is None else sample_weight)
+    weights = np.asarray(sample_weight, dtype=np.float64)
+    if weights.shape != (n_samples,):
+        raise ValueError(f"sample_weight must have shape ({n_samples},); got {weights.shape}.")
+    if not np.isfinite(weights).all() or (weights < 0).any() or not weights.any():
+        raise ValueError("sample_weight must be finite and not negative, and not all zero.")
+    return weights
