@@ -1,61 +1,117 @@
-"""From a source to a `Bunch` of symbols."""
+"""What reading ink and reading images share: going through the files, and the result."""
 
 import os
+import posixpath
 import warnings
-import zipfile
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from fnmatch import fnmatchcase
+from itertools import chain
 from pathlib import Path
-from typing import Any
-from xml.etree import ElementTree
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from sklearn.utils import Bunch
 
-from skstroke._ink import Ink
+from skstroke._threads import map_ranges
+from skstroke.io._sources import READ_ERRORS, File, list_files
+
+_FILES_PER_CHUNK = 64
+_META = pd.Index(["source", "writer", "expression"])
+_SKIPPED = pd.Index(["source", "reason"])
 
 
-def read_ink(source: Any) -> Bunch:
-    """Read the symbols of CROHME InkML files, folders and zip archives."""
-    symbols, rows, skipped = [], [], []
-    for path in [source] if isinstance(source, str | os.PathLike) else source:
-        for name, data in _files(Path(path)):
-            try:
-                root = ElementTree.fromstring(data)
-            except ElementTree.ParseError as error:
-                skipped.append((name, str(error)))
-                continue
-            traces = {
-                trace.get("id"): np.fromstring(text.replace(",", " "), sep=" ").reshape(
-                    text.count(",") + 1, -1
-                )[:, :2]
-                for trace in root.iterfind("{*}trace")
-                if (text := (trace.text or "").strip(", \r\n\t"))
-            }
-            writer = root.findtext("{*}annotation[@type='writer']", "").strip() or None
-            for group in root.iterfind("{*}traceGroup/{*}traceGroup"):
-                used = {view.get("traceDataRef") for view in group.iterfind("{*}traceView")}
-                if strokes := [points for key, points in traces.items() if key in used]:
-                    symbols.append(strokes)
-                    label = group.findtext("{*}annotation", "").strip() or None
-                    rows.append((label, name, writer, name))
-                else:
-                    skipped.append((name, "a symbol has no points"))
+class Part(NamedTuple):
+    """The samples of one file, and the reasons for which others were left out."""
+
+    source: str
+    data: Any
+    labels: Sequence[str | None] = ()
+    writers: Sequence[str | None] = ()
+    expressions: Sequence[int] = ()  # Numbered within the file.
+    skipped: Sequence[str] = ()
+
+
+def as_list(source: Any) -> list[Any]:
+    single = isinstance(source, str | bytes | os.PathLike | pd.DataFrame) or not np.iterable(source)
+    return [source] if single else list(source)
+
+
+@contextmanager
+def open_files(paths: Iterable[Any], pattern: str | None = None) -> Iterator[list[File]]:
+    """Give the files of all paths, in order of path."""
+    with ExitStack() as stack:
+        files = [file for path in paths for file in list_files(path, stack)]
+        if pattern is not None:
+            files = [file for file in files if file.broken or fnmatchcase(file.name, pattern)]
+        yield sorted(files, key=lambda file: file.name)
+
+
+def read_files(
+    files: Sequence[File], read: Callable[[File], Part | None], n_jobs: int | None
+) -> list[Part]:
+    """Read each file. `read` gives None for a file of another kind, such as a README."""
+
+    def attempt(file: File) -> Part | None:
+        try:
+            return read(file)
+        except READ_ERRORS as error:
+            if file.named:
+                raise ValueError(f"{file.name}: {error}") from None
+            file.companions.clear()
+            return Part(file.name, None, skipped=[str(error)])
+
+    chunks = map_ranges(
+        lambda start, stop: list(map(attempt, files[start:stop])),
+        len(files),
+        _FILES_PER_CHUNK,
+        n_jobs,
+    )
+    # A file that another one includes has been read as a part of that one.
+    companions = {name for file in files for name in file.companions}
+    parts = filter(None, chain.from_iterable(chunks))
+    return [p for p in parts if not (companions and posixpath.normpath(p.source) in companions)]
+
+
+def label_by_folder(part: Part, file: File) -> Part:
+    """Give unlabelled samples the name of the folder that their file lies in."""
+    if file.archive is not None and file.folder == file.root:
+        return part
+    name = Path(os.path.abspath(file.folder)).name  # noqa: PTH100  (links keep their own name)
+    return part._replace(labels=[name if label is None else label for label in part.labels])
+
+
+def as_bunch(parts: list[Part], join: Callable[[list[Part]], Any], sources: list[Any]) -> Bunch:
+    """Put the parts together, and warn of what was skipped."""
+    if not parts:
+        names = ", ".join(map(str, sources)) or "The list of sources"
+        raise ValueError(f"{names}: there is no file of a format that this function reads")
+    skipped = [(part.source, reason) for part in parts for reason in part.skipped]
     if skipped:
-        warnings.warn(f"Skipped {len(skipped)} files or symbols; see .skipped.", stacklevel=2)
+        warnings.warn(
+            f"Skipped {len(skipped):,} unreadable or empty item{'s' * (len(skipped) > 1)}, "
+            f"listed in `skipped`. The first is {': '.join(skipped[0])}",
+            stacklevel=3,
+        )
+    parts = [part for part in parts if part.labels]
+    times_read: Counter[str] = Counter()
+    files: list[str] = []
+    expressions: list[str] = []
+    for part in parts:
+        times_read[part.source] += 1
+        prefix = part.source + "#" * times_read[part.source]
+        files += [part.source] * len(part.labels)
+        expressions += [f"{prefix}{number}" for number in part.expressions]
+    writers = [writer for part in parts for writer in part.writers]
     return Bunch(
-        data=Ink(symbols),
-        target=np.array([row[0] for row in rows], dtype=object),
-        meta=pd.DataFrame([row[1:] for row in rows], columns=["source", "writer", "expression"]),
-        skipped=pd.DataFrame(skipped, columns=["source", "reason"]),
+        data=join(parts),
+        target=np.array([label for part in parts for label in part.labels], dtype=object),
+        meta=_frame(np.array([files, writers, expressions], dtype=object).T, _META),
+        skipped=_frame(np.array(skipped, dtype=object).reshape(-1, 2), _SKIPPED),
     )
 
 
-def _files(path: Path) -> Iterator[tuple[str, bytes]]:
-    if path.suffix == ".zip":
-        with zipfile.ZipFile(path) as archive:
-            for member in sorted(archive.namelist()):
-                yield f"{path}/{member}", archive.read(member)
-    else:
-        for file in sorted(path.rglob("*.inkml")) if path.is_dir() else [path]:
-            yield str(file), file.read_bytes()
+def _frame(rows: np.ndarray, columns: pd.Index) -> pd.DataFrame:
+    return pd.DataFrame(rows, columns=columns.copy(), dtype=object, copy=False)

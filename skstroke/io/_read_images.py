@@ -1,0 +1,146 @@
+"""From a source to its images of symbols."""
+
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import Bunch
+
+from skstroke._validation import check_option
+from skstroke.io._idx import IMAGES_MAGIC, read_idx
+from skstroke.io._optdigits import SIGNATURE, read_optdigits
+from skstroke.io._read import Part, as_bunch, as_list, label_by_folder, open_files, read_files
+from skstroke.io._read_ink import ink_reader
+from skstroke.io._sources import READ_ERRORS, File
+
+MAX_PADDED_PIXELS = 1_000_000_000
+
+_PICTURES = {".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".gif", ".webp", ".pgm", ".pbm"}
+_PICTURE_MAGIC = (b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*")
+
+
+def read_images(
+    source: Any,
+    *,
+    folder_labels: bool | None = None,
+    ink: str = "auto",
+    pattern: str | None = None,
+    n_jobs: int | None = -1,
+) -> Bunch:
+    """Read labelled images of symbols, with ink as 1 and paper as 0.
+
+    It takes crops (PNG, JPEG, TIFF and others) with a sub-folder for each class, MNIST's IDX
+    files, whose labels it finds beside them, and the bitmaps of optdigits.
+
+    Parameters
+    ----------
+    source : path or list of paths
+        A file, a folder, or a zip or tar archive. Files may be compressed (`.gz`, `.bz2`, `.xz`).
+    folder_labels : bool, optional
+        Give unlabelled images the name of the folder that their file lies in. By default, only
+        if that is a sub-folder of `source`.
+    ink : {"auto", "dark", "light"}, default="auto"
+        The shade of the writing in crops. "auto" judges each one by its edges.
+    pattern : str, optional
+        Read only the files whose path matches, such as `"*/train/*"`.
+    n_jobs : int, default=-1
+        The number of threads; -1 is all cores.
+
+    Returns
+    -------
+    Bunch
+        As from `read_ink`, but `data` is a float32 array of shape (n_images, height, width).
+        Smaller images are centred and padded with 0.
+
+    Raises
+    ------
+    ValueError
+        If a file that `source` names cannot be read, or if it holds no image file.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> from PIL import Image
+    >>> from skstroke.io import read_images
+    >>> crop = Image.new("L", (3, 3), "white")
+    >>> crop.putpixel((1, 1), 0)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     pathlib.Path(folder, "dot").mkdir()
+    ...     crop.save(pathlib.Path(folder, "dot", "1.png"))
+    ...     images = read_images(folder)
+    >>> images.data[0, 1], images.target
+    (array([0., 1., 0.], dtype=float32), array(['dot'], dtype=object))
+    """
+    check_option("ink", ink, ("auto", "dark", "light"))
+
+    def read(file: File) -> Part | None:
+        images: Any
+        kind = _image_format(file)
+        if kind == "idx":
+            images, labels = read_idx(file)
+        elif kind == "optdigits":
+            images, labels = read_optdigits(file)
+        elif kind == "picture" or file.named:
+            from skstroke.io._pictures import read_picture  # Only crops need Pillow.
+
+            images = read_picture(file.read(), ink)
+            labels = [None] * len(images)
+        else:
+            return None
+        part = Part(file.name, images, labels, [None] * len(labels), range(len(labels)))
+        in_subfolder = (file.folder or ".") != file.root
+        by_folder = in_subfolder if folder_labels is None else folder_labels
+        return label_by_folder(part, file) if by_folder else part
+
+    sources = as_list(source)
+    with open_files(sources, pattern) as files:
+        return as_bunch(read_files(files, read, n_jobs), _pad, sources)
+
+
+def holds_images(source: Any) -> bool:
+    """Tell whether a source is one for `read_images`: whether it has more image than ink files.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from skstroke.io import holds_images
+    >>> holds_images(pd.DataFrame({"x": [0, 1], "y": [0, 1]}))
+    False
+    """
+    lead = 0
+    with open_files(s for s in as_list(source) if not isinstance(s, pd.DataFrame)) as files:
+        for file in files:
+            with suppress(*READ_ERRORS):  # Reading will report it.
+                if file.suffix not in _PICTURES and ink_reader(file):
+                    lead -= 1
+                elif _image_format(file):
+                    lead += 1
+    return lead > 0
+
+
+def _image_format(file: File) -> str | None:
+    if file.suffix in _PICTURES:
+        return "picture"
+    head = file.head()
+    if head.startswith(IMAGES_MAGIC) or "idx3" in file.name.rpartition("/")[2]:
+        return "idx"
+    if head.startswith(_PICTURE_MAGIC) or file.suffix in (".heic", ".avif"):
+        return "picture"
+    return "optdigits" if SIGNATURE.search(head) else None
+
+
+def _pad(parts: list[Part]) -> np.ndarray:
+    images = [image for part in parts for image in part.data]
+    height, width = np.max([(0, 0), *{image.shape for image in images}], axis=0).tolist()
+    if len(images) * height * width > MAX_PADDED_PIXELS:
+        largest = max(parts, key=lambda part: max(image.size for image in part.data))
+        raise ValueError(
+            f"{len(images):,} images padded to {height} x {width} pass the limit of "
+            f"{MAX_PADDED_PIXELS:,} pixels. Scale down the largest, such as {largest.source}"
+        )
+    padded = np.zeros((len(images), height, width), dtype=np.float32)
+    for frame, image in zip(padded, images, strict=True):
+        top, left = (height - image.shape[0]) // 2, (width - image.shape[1]) // 2
+        frame[top : top + image.shape[0], left : left + image.shape[1]] = image
+    return padded

@@ -1,0 +1,135 @@
+"""From a source to its pen symbols."""
+
+import re
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import pandas as pd
+from sklearn.utils import Bunch
+
+from skstroke.io._gestures import read_gestures
+from skstroke.io._inkml import InkML
+from skstroke.io._json import read_json
+from skstroke.io._read import Part, as_bunch, as_list, label_by_folder, open_files, read_files
+from skstroke.io._sources import File
+from skstroke.io._symbols import Symbol, gather, join_ink
+from skstroke.io._table import find_header, read_frame, read_table
+from skstroke.io._unipen import Unipen
+from skstroke.io._xml import local_name, parse_xml
+
+Reader = Callable[[File], Iterable[Symbol]]
+
+
+def read_ink(
+    source: Any,
+    *,
+    folder_labels: bool = False,
+    pattern: str | None = None,
+    n_jobs: int | None = -1,
+) -> Bunch:
+    """Read labelled pen symbols from files, folders, archives or a table of points.
+
+    The format is recognised: InkML, UNIPEN, gesture XML, QuickDraw, the JSON of web canvases, or
+    a table with the columns `x` and `y` and any of `sample`, `stroke`, `label` and `writer`. A
+    symbol is an innermost group of strokes, or else the whole file.
+
+    Parameters
+    ----------
+    source : path, DataFrame or list of them
+        A file, a folder, or a zip or tar archive. Files may be compressed (`.gz`, `.bz2`, `.xz`).
+    folder_labels : bool, default=False
+        Give unlabelled symbols the name of the folder that their file lies in.
+    pattern : str, optional
+        Read only the files whose path matches, such as `"*/train/*"`.
+    n_jobs : int, default=-1
+        The number of threads; -1 is all cores.
+
+    Returns
+    -------
+    Bunch
+        data : Ink
+            The symbols, by path and then by place in the file, with y growing downward.
+        target : ndarray of str
+            The labels, or `None` where there is none.
+        meta : DataFrame
+            Each symbol's `source`, `writer` and `expression`, an id that symbols share if they
+            were written together.
+        skipped : DataFrame
+            The `source` and `reason` of each empty symbol, and of each file in a folder or archive
+            that could not be read. One warning counts them.
+
+    Raises
+    ------
+    ValueError
+        If a file that `source` names cannot be read, or if it holds no ink file.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from skstroke.io import read_ink
+    >>> points = pd.DataFrame(
+    ...     {"label": "+", "stroke": [0, 0, 1, 1], "x": [0, 10, 5, 5], "y": [5, 5, 0, 10]}
+    ... )
+    >>> symbols = read_ink(points)
+    >>> symbols.data, symbols.target
+    (Ink(1 symbol, 2 strokes, 4 points), array(['+'], dtype=object))
+    """
+
+    def read(file: File) -> Part | None:
+        if (reader := ink_reader(file)) is None:
+            if not file.named:
+                return None
+            file.read()  # An empty file has its own message.
+            raise ValueError(
+                "it is not InkML, gesture XML, UNIPEN, JSON or a UTF-8 table with columns x and y"
+            )
+        part = gather(file.name, reader(file), file)
+        return label_by_folder(part, file) if folder_labels else part
+
+    sources = as_list(source)
+    with open_files((s for s in sources if not isinstance(s, pd.DataFrame)), pattern) as files:
+        parts = read_files(files, read, n_jobs)
+    for position, frame in enumerate(sources):
+        if isinstance(frame, pd.DataFrame):
+            name = f"DataFrame {position}"
+            try:
+                parts.append(gather(name, read_frame(frame)))
+            except ValueError as error:
+                raise ValueError(f"{name}: {error}") from None
+    return as_bunch(parts, join_ink, sources)
+
+
+def _read_xml(file: File) -> Iterable[Symbol]:
+    root = parse_xml(file.read())
+    if local_name(root.tag) == "ink":
+        return InkML(root)
+    if root.tag == "Gesture" or root.find("Gesture") is not None:
+        return read_gestures(root)
+    raise ValueError(f"its root element is <{local_name(root.tag)}>, not <ink> or <Gesture>")
+
+
+_BY_SUFFIX: dict[str, Reader] = {
+    **dict.fromkeys([".inkml", ".xml"], _read_xml),
+    **dict.fromkeys([".json", ".ndjson", ".jsonl"], read_json),
+    **dict.fromkeys([".csv", ".tsv"], read_table),
+    **dict.fromkeys([".unipen", ".unp"], Unipen),
+}
+_BY_CONTENT: dict[str, Reader] = {
+    r"(?s)\A\s*(?=<).*<(\w+:)?(ink|Gesture)[\s>]": _read_xml,
+    r'(?s)\A\s*[\[{].*"(drawing|strokes|[xX])"\s*:': read_json,
+    r"(?im)^[ \t]*\.(VERSION|COORD|SEGMENT|PEN_DOWN|HIERARCHY|WRITER_ID|DATA_SOURCE)\s": Unipen,
+    r"\A\s*\.(COMMENT|INCLUDE)\s": Unipen,
+}
+
+
+def ink_reader(file: File) -> Reader | None:
+    """Return the reader for a file, by its extension or else its first lines."""
+    if reader := _BY_SUFFIX.get(file.suffix):
+        return reader
+    head = file.head().decode("utf-8-sig", "replace")
+    if "\0" in head:
+        return None
+    for signature, reader in _BY_CONTENT.items():
+        if re.search(signature, head):
+            return reader
+    return read_table if file.suffix in ("", ".txt", ".dat", ".tab") and find_header(head) else None

@@ -1,0 +1,244 @@
+"""The files that a path stands for: itself, or all that a folder or archive holds.
+
+Archives are read in memory and never extracted, so no member can land outside them.
+"""
+
+import bz2
+import gzip
+import lzma
+import os
+import posixpath
+import re
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from functools import partial
+from io import BytesIO
+from pathlib import Path
+from typing import IO, Any, NoReturn
+
+# A packed file may grow to the larger of these two. Real pen data grows less than twentyfold.
+MAX_UNPACKED_BYTES = 256 << 20
+MAX_UNPACKED_RATIO = 100
+MAX_ARCHIVE_DEPTH = 4
+
+# What a damaged file can raise. zipfile refuses passwords and rare codecs with a RuntimeError.
+READ_ERRORS = (
+    ValueError,
+    OSError,
+    EOFError,
+    RuntimeError,
+    OverflowError,
+    lzma.LZMAError,
+    tarfile.TarError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
+
+_CODECS: dict[str, Any] = {".gz": gzip, ".tgz": gzip, ".bz2": bz2, ".xz": lzma}
+_PACKED = (".zip", ".tar", ".7z", ".rar", ".z", ".zst", *_CODECS)
+_ARCHIVE = re.compile(r"\.(zip|tgz|tar(\.(gz|bz2|xz))?|7z|rar|z|zst)$", re.IGNORECASE)
+_HIDDEN = re.compile(r"(^|/)(\.[^./]|__MACOSX(/|$))")
+
+
+@dataclass(slots=True)
+class File:
+    """A file on disk or in an archive."""
+
+    name: str  # Its path, with forward slashes, leading through any archives.
+    load: Callable[[int], bytes]  # Gives that many unpacked bytes, or all for -1.
+    root: str  # The folder or archive that it cannot refer out of.
+    archive: dict[str, "File"] | None = None
+    named: bool = False  # By the user, as opposed to found.
+    broken: bool = False  # An archive or folder that would not open: `load` says why.
+    companions: list[str] = field(default_factory=list)
+    bytes_read: int = 0
+
+    @property
+    def suffix(self) -> str:
+        """The extension in lower case, under that of any compression."""
+        stem, suffix = posixpath.splitext(self.name.lower())
+        return posixpath.splitext(stem)[1] if suffix in _CODECS else suffix
+
+    @property
+    def folder(self) -> str:
+        return posixpath.dirname(self.name)
+
+    def head(self) -> bytes:
+        return self.load(4096)
+
+    def read(self) -> bytes:
+        data = self.load(-1)
+        if not data or data.isspace():
+            raise ValueError("the file is empty")
+        self.bytes_read += len(data)
+        return data
+
+    def read_companion(self, folder: str, relative: str) -> tuple[str, bytes] | None:
+        """Return the name and content of a file that this one needs, if it exists."""
+        path = posixpath.join(folder, relative)
+        if self.archive is None:
+            resolved = Path(os.path.realpath(path))
+            inside = any(resolved.is_relative_to(os.path.realpath(f)) for f in (self.root, folder))
+            found = _on_disk(path, self.root) if inside and resolved.is_file() else None
+        else:
+            inside = posixpath.normpath(path).startswith(posixpath.normpath(self.root) + "/")
+            found = self.archive.get(posixpath.normpath(path))
+        if not inside:
+            raise ValueError(f"{relative} lies outside the data set")
+        if found is None:
+            return None
+        data = found.load(-1)
+        self.companions.append(posixpath.normpath(path))
+        self.bytes_read += len(data)
+        return self.companions[-1], data
+
+
+def list_files(source: Any, open_files: ExitStack) -> list[File]:
+    """Return the files of a path. They can be read until `open_files` is closed."""
+    if not isinstance(source, str | os.PathLike):
+        raise ValueError(f"Expected the path of a file, folder or archive, got {source!r:.60}.")
+    path = Path(source).expanduser()
+    name = path.as_posix()
+    if not (os.fspath(source) and path.exists()):
+        raise MissingSourceError(f"{name if source else repr(source)}: no such file or folder")
+    if path.is_dir():
+        return list(_walk(name, name))
+    if not path.is_file():
+        raise ValueError(f"{name}: not a regular file or folder")
+    if not _ARCHIVE.search(name):
+        return [_on_disk(name, path.parent.as_posix(), named=True)]
+    try:
+        stream = open_files.enter_context(path.open("rb"))
+        return _Unpacker(path.stat().st_size).unpack(name, stream)
+    except READ_ERRORS as error:
+        raise ValueError(f"{name}: {error}") from None
+
+
+class MissingSourceError(FileNotFoundError, ValueError):
+    """A source does not exist, which is one of the ways in which it cannot be read."""
+
+
+def _walk(root: str, folder: str, above: frozenset[str] = frozenset()) -> Iterator[File]:
+    if (real := os.path.realpath(folder)) in above:  # A link back up the tree.
+        return
+    try:
+        entries = list(os.scandir(folder))
+    except OSError as error:
+        yield _broken(folder, root, error)
+        return
+    for entry in entries:
+        name = entry.name if folder == "." else posixpath.join(folder, entry.name)
+        if _HIDDEN.match(entry.name):
+            continue
+        try:
+            if entry.is_dir():
+                yield from _walk(root, name, above | {real})
+            elif not entry.is_file():
+                raise ValueError("not a regular file, or a link to nothing")
+            elif _ARCHIVE.search(name):
+                data = Path(name).read_bytes()  # A folder may hold more than can stay open.
+                yield from _Unpacker(len(data)).unpack(name, BytesIO(data))
+            else:
+                yield _on_disk(name, root)
+        except READ_ERRORS as error:
+            yield _broken(name, root, error)
+
+
+def _on_disk(name: str, root: str, named: bool = False) -> File:
+    def load(size: int) -> bytes:
+        with open(name, "rb") as stream:  # noqa: PTH123  (a Path would double the time)
+            if not name.lower().endswith(_PACKED):
+                return stream.read(size)
+            return _Unpacker(os.fstat(stream.fileno()).st_size).decompress(name, stream, size)
+
+    return File(name, load, root, named=named)
+
+
+def _broken(name: str, root: str, error: Exception) -> File:
+    return File(name, partial(_refuse, str(error)), root, broken=True)
+
+
+def _refuse(reason: str, size: int) -> NoReturn:
+    raise ValueError(reason)
+
+
+def _first_bytes(data: bytes, size: int) -> bytes:
+    return data if size < 0 else data[:size]
+
+
+def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, size: int) -> bytes:
+    with archive.open(member) as stream:  # Always a size, in case the header understates it.
+        return stream.read(member.file_size + 1 if size < 0 else size)
+
+
+class _Unpacker:
+    """Opens one packed file and those inside it, within one allowance of bytes."""
+
+    def __init__(self, packed_size: int) -> None:
+        self.limit = self.left = max(MAX_UNPACKED_BYTES, MAX_UNPACKED_RATIO * packed_size)
+
+    def spend(self, size: int) -> None:
+        self.left -= size
+        if self.left < 0:
+            raise ValueError(
+                f"it unpacks to more than the limit of {self.limit >> 20:,} MB. "
+                "If you trust it, unpack it yourself"
+            )
+
+    def decompress(self, name: str, stream: IO[bytes], size: int = -1) -> bytes:
+        codec = _CODECS.get(posixpath.splitext(name.lower())[1])
+        unpacked = stream if codec is None else codec.open(stream)
+        if size >= 0:
+            return unpacked.read(size)
+        chunks = []
+        while chunk := unpacked.read(1 << 20):
+            self.spend(len(chunk))
+            chunks.append(chunk)
+        return b"".join(chunks)
+
+    def members(self, name: str, stream: IO[bytes]) -> Iterator[tuple[str, Callable[[int], bytes]]]:
+        if name.lower().endswith(".zip"):
+            archive = zipfile.ZipFile(stream)
+            self.spend(sum(member.file_size for member in archive.infolist()))
+            for member in archive.infolist():
+                if not member.filename.endswith(("/", "\\")):
+                    yield member.filename, partial(_read_member, archive, member)
+        elif name.lower().endswith((".tar", *_CODECS)):
+            with tarfile.open(fileobj=BytesIO(self.decompress(name, stream)), mode="r:") as tar:
+                for entry in tar:
+                    if entry.isfile() and not entry.issparse() and (file := tar.extractfile(entry)):
+                        yield entry.name, partial(_first_bytes, file.read())
+                    elif not entry.isdir():
+                        yield entry.name, partial(_refuse, "links in archives are not followed")
+        else:
+            raise ValueError("this kind of compression is not supported: unpack it first")
+
+    def unpack(self, name: str, stream: IO[bytes], depth: int = 1) -> list[File]:
+        if depth > MAX_ARCHIVE_DEPTH:
+            raise ValueError(f"archives are nested beyond the limit of {MAX_ARCHIVE_DEPTH}")
+        files: list[File] = []
+        by_name: dict[str, File] = {}
+        for member, load in self.members(name, stream):
+            member = posixpath.normpath(member.replace("\\", "/")).lstrip("/")
+            if _HIDDEN.search(member):
+                continue
+            path = f"{name}/{member}"
+            try:
+                if member.startswith("../"):
+                    raise ValueError("its path leads outside the archive")
+                if member.lower().endswith(_PACKED):
+                    if _ARCHIVE.search(member):
+                        files += self.unpack(path, BytesIO(load(-1)), depth + 1)
+                        continue
+                    load = partial(_first_bytes, self.decompress(member, BytesIO(load(-1))))
+                files.append(File(path, load, name, by_name))
+                by_name[posixpath.normpath(path)] = files[-1]
+            except READ_ERRORS as error:
+                if self.left < 0:
+                    raise
+                files.append(_broken(path, name, error))
+        return files

@@ -1,0 +1,76 @@
+"""What each ink format yields, and the checks that all of it passes."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from skstroke._ink import MAX_COORDINATE, Ink, offsets_from_counts
+from skstroke.io._read import Part
+from skstroke.io._sources import File
+
+MAX_POINTS = 1_000_000  # In a symbol.
+MAX_NESTING = 100
+
+NO_POINTS = np.empty((0, 2))
+
+
+class Symbol(NamedTuple):
+    """One symbol as a file gives it."""
+
+    place: str  # For messages, such as "the drawing on line 3".
+    strokes: list[np.ndarray]
+    label: str | None = None
+    writer: str | None = None
+    expression: int | None = None  # None if it stands alone.
+    flaw: str | None = None  # Why it has to be skipped.
+
+
+def gather(source: str, symbols: Iterable[Symbol], file: File | None = None) -> Part:
+    """Check a file's symbols and pack them into arrays."""
+    kept, skipped, strokes, stroke_sizes, symbol_sizes = [], [], [], [], []
+    used = 0
+    for symbol in symbols:
+        sizes = list(map(len, symbol.strokes))
+        n_points = sum(sizes)
+        used += n_points + len(sizes)
+        if n_points > MAX_POINTS:
+            raise ValueError(f"{symbol.place} has more than the limit of {MAX_POINTS:,} points")
+        if used > 2 * MAX_POINTS and file is not None and used > file.bytes_read:
+            raise ValueError(f"by {symbol.place}, strokes are reused beyond the limit")
+        if symbol.flaw or not n_points:
+            skipped.append(f"{symbol.place} {symbol.flaw or 'has no points'}")
+            continue
+        kept.append(symbol)
+        strokes += symbol.strokes
+        stroke_sizes += sizes
+        symbol_sizes.append(len(sizes))
+    if not kept:
+        return Part(source, None, skipped=skipped)
+    points = np.concatenate(strokes)
+    if not np.abs(points).max() <= MAX_COORDINATE:
+        for symbol in kept:
+            if not np.abs(np.concatenate(symbol.strokes)).max() <= MAX_COORDINATE:
+                raise ValueError(
+                    f"{symbol.place} has a coordinate that is missing, not finite or beyond "
+                    f"{MAX_COORDINATE:g}"
+                )
+    _, _, labels, writers, shared, _ = zip(*kept, strict=True)
+    expressions = [at if number is None else number for at, number in enumerate(shared)]
+    return Part(source, (points, stroke_sizes, symbol_sizes), labels, writers, expressions, skipped)
+
+
+def join_ink(parts: list[Part]) -> Ink:
+    return Ink.from_arrays(
+        np.concatenate([NO_POINTS, *(part.data[0] for part in parts)]),
+        offsets_from_counts([size for part in parts for size in part.data[1]]),
+        offsets_from_counts([size for part in parts for size in part.data[2]]),
+    )
+
+
+def decode(data: bytes) -> str:
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise ValueError(f"line {line} is not UTF-8 text: save the file as UTF-8") from None

@@ -1,0 +1,78 @@
+"""Writing InkML."""
+
+import os
+import re
+from collections.abc import Iterable
+from html import escape
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from skstroke._ink import as_ink
+from skstroke.io._inkml import tidy
+
+_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_HEAD = """\
+<?xml version="1.0" encoding="UTF-8"?>
+<ink xmlns="http://www.w3.org/2003/InkML">
+<traceFormat><channel name="X" type="double"/><channel name="Y" type="double"/></traceFormat>
+"""
+
+
+def write_inkml(
+    path: str | os.PathLike[str],
+    ink: Any,
+    labels: Iterable[Any] | None = None,
+    *,
+    writers: Iterable[Any] | None = None,
+) -> None:
+    """Save symbols as an InkML file from which `read_ink` gets exactly the same ones back.
+
+    Parameters
+    ----------
+    path : str or path
+        The file to write.
+    ink : Ink or list of symbols
+        Each symbol becomes a `traceGroup`.
+    labels, writers : array-like of shape (n_symbols,), optional
+        Saved as text. `None` and NaN are left out.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> from skstroke.io import read_ink, write_inkml
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "less.inkml")
+    ...     write_inkml(path, [[[(9, 0), (0, 5), (9, 10)]]], ["<"])
+    ...     read_ink(path).target
+    array(['<'], dtype=object)
+    """
+    ink = as_ink(ink)
+    truths = _annotations("truth", "labels", labels, len(ink))
+    names = _annotations("writer", "writers", writers, len(ink))
+    lines = [_HEAD]
+    for strokes, truth, name in zip(ink, truths, names, strict=True):
+        lines.append(f"<traceGroup>{truth}{name}\n")
+        for stroke in strokes:
+            points = ", ".join(f"{x!r} {y!r}" for x, y in stroke.tolist())
+            lines.append(f"<trace>{points}</trace>\n")
+        lines.append("</traceGroup>\n")
+    Path(path).expanduser().write_bytes("".join([*lines, "</ink>\n"]).encode())
+
+
+def _annotations(topic: str, name: str, values: Iterable[Any] | None, count: int) -> list[str]:
+    if values is None:
+        return [""] * count
+    if isinstance(values, str) or len(values := list(values)) != count:
+        raise ValueError(f"{name} must be a list with one entry for each of the {count} symbols.")
+    annotations = []
+    for position, value in enumerate(values):
+        text = str(value)
+        if _NOT_XML.search(text):
+            raise ValueError(f"{name}[{position}] is {text!r}, which XML cannot hold.")
+        verbatim = "" if text and tidy(topic, text) == text else ' xml:space="preserve"'
+        text = escape(text, quote=False).replace("\r", "&#13;")
+        annotation = f'<annotation type="{topic}"{verbatim}>{text}</annotation>'
+        annotations.append("" if pd.isna(value) is True else annotation)
+    return annotations
