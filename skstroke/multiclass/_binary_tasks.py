@@ -1,0 +1,319 @@
+"""One-vs-all and one-vs-one around any classifier."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, clone
+from sklearn.utils import Tags, _safe_indexing, get_tags, indexable
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.parallel import Parallel, delayed
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from skstroke._validation import check_option, check_sample_weight
+from skstroke.multiclass._decomposition import (
+    CONFIDENCES,
+    ONE_VS_ALL,
+    VOTES,
+    count_tasks,
+    decode,
+    encode,
+)
+from skstroke.multiclass._meta import (
+    TINY,
+    MetaClassifier,
+    base_has_probabilities,
+    confidences,
+    fit_clone,
+    put_first,
+    winners,
+)
+
+_MAX_MARGINS = 1 << 24  # Held at once: a hundred classes give each sample five thousand.
+_THREADS_FROM = 1000  # Samples. Below that, starting threads costs more than it saves.
+_RULES = {"votes": VOTES, "confidence": CONFIDENCES}
+
+
+class _BinaryTasks(MetaClassifier, ABC):
+    """Hand a decomposition to a base that fits all tasks together, or else clone it for each."""
+
+    n_jobs: int | None
+    _columns: list[np.ndarray] | None  # Of a precomputed kernel: the samples that each task saw.
+
+    @abstractmethod
+    def _choose_decomposition(self) -> str: ...
+
+    @abstractmethod
+    def _couple(self, positive: np.ndarray) -> np.ndarray:
+        """Turn probabilities with a row for each task into odds with a column for each class."""
+
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit the binary tasks.
+
+        Parameters
+        ----------
+        X : whatever `estimator` takes
+            Ink, a DataFrame, or a dense or sparse array.
+        y : array-like of shape (n_samples,)
+            The labels.
+        sample_weight : array-like of shape (n_samples,), default=None
+            For a base that takes weights, or a pipeline whose last step does.
+        """
+        self._check_estimator()
+        decomposition = self._choose_decomposition()
+        y = validate_data(self, y=y)
+        if _shares_work(self.estimator):
+            shared = clone(self.estimator)
+            shared.fit_decomposition(X, y, decomposition, sample_weight=sample_weight)
+            self.estimators_, self.classes_, self._columns = [shared], shared.classes_, None
+        else:
+            self._fit_clones(X, y, decomposition, sample_weight)
+        self._decomposition = decomposition
+        vars(self).pop("n_features_in_", None)
+        for name in ("n_features_in_", "feature_names_in_"):
+            if hasattr(self.estimators_[0], name):
+                setattr(self, name, getattr(self.estimators_[0], name))
+        if self._columns is not None:
+            self.n_features_in_ = len(y)
+        return self
+
+    def _fit_clones(self, X: Any, y: np.ndarray, decomposition: str, sample_weight: Any) -> None:
+        check_classification_targets(y)
+        X, y = indexable(X, y)
+        weights = None if sample_weight is None else check_sample_weight(sample_weight, len(y))
+        used = np.arange(len(y)) if weights is None else np.flatnonzero(weights)
+        classes, labels = np.unique(y[used], return_inverse=True)
+        if len(classes) < 2:
+            raise ValueError(f"{type(self).__name__} needs two classes or more; got 1 class.")
+        pairwise = get_tags(self).input_tags.pairwise
+        if pairwise:
+            X = validate_data(self, X, accept_sparse="csr", dtype=None, ensure_all_finite=False)
+            if X.shape[0] != X.shape[1]:
+                raise ValueError(f"A precomputed X must be square; got shape {X.shape}.")
+        coding = encode(decomposition, len(classes))
+
+        def members(task: int) -> tuple[np.ndarray, np.ndarray]:
+            signs = coding.task_signs(task, len(classes))[labels]
+            present = np.flatnonzero(signs)
+            return used[present], signs[present] > 0
+
+        tasks = range(coding.n_tasks)
+        self.estimators_ = Parallel(self.n_jobs)(
+            delayed(_fit_task)(self.estimator, X, *members(task), weights, len(y), pairwise)
+            for task in tasks
+        )
+        self._columns = [members(task)[0] for task in tasks] if pairwise else None
+        self.classes_ = classes
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Return a score for each class, or for two classes one that favours the second."""
+        if (shared := self._shared()) is not None:
+            return shared.decision_function(X)
+        scores = self._map_tasks(
+            confidences, lambda margins: decode(self._decomposition, len(self.classes_), margins), X
+        )
+        return scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return the class with the highest score."""
+        if (shared := self._shared()) is not None:
+            return shared.predict(X)
+        columns = winners(self.decision_function(X))
+        return self.classes_[columns]
+
+    @available_if(base_has_probabilities)
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Return a probability for each class, the highest for the class that `predict` gives."""
+        if (shared := self._shared()) is not None:
+            return shared.predict_proba(X)
+        couple = _couple_pairs if len(self.classes_) == 2 else self._couple
+        odds = self._map_tasks(lambda fitted, X: fitted.predict_proba(X)[:, 1], couple, X)
+        odds = np.maximum(odds, TINY)
+        return put_first(odds / odds.sum(axis=1, keepdims=True), winners(self.decision_function(X)))
+
+    @property
+    def coef_(self) -> np.ndarray:
+        """The weights of each task, if the base is linear."""
+        return np.vstack([fitted.coef_ for fitted in self.estimators_])
+
+    def _shared(self) -> Any:
+        """Return the base that holds all the tasks, if there is one."""
+        if not hasattr(self, "estimators_"):
+            check_is_fitted(self, "estimators_")
+        return self.estimators_[0] if _shares_work(self.estimators_[0]) else None
+
+    def _map_tasks(
+        self,
+        ask: Callable[[Any, Any], np.ndarray],
+        combine: Callable[[np.ndarray], np.ndarray],
+        X: Any,
+    ) -> np.ndarray:
+        """Combine the answers of all tasks, a bounded number of samples at a time."""
+        if self._columns is not None:
+            X = validate_data(
+                self, X, reset=False, accept_sparse="csr", dtype=None, ensure_all_finite=False
+            )
+        (X,) = indexable(X)
+        n_samples = X.shape[0] if hasattr(X, "shape") else len(X)
+
+        def answer(task: int, part: Any) -> np.ndarray:
+            seen = part if self._columns is None else part[:, self._columns[task]]
+            return ask(self.estimators_[task], seen).ravel()
+
+        def answer_all(part: Any) -> np.ndarray:
+            tasks = range(len(self.estimators_))
+            if self.n_jobs in (None, 1) or n_samples < _THREADS_FROM:
+                answers = [answer(task, part) for task in tasks]
+            else:
+                threads = Parallel(self.n_jobs, require="sharedmem")
+                answers = threads(delayed(answer)(task, part) for task in tasks)
+            return combine(np.array(answers, np.float64))
+
+        step = max(_MAX_MARGINS // len(self.estimators_), 1)
+        if n_samples <= step:
+            return answer_all(X)
+        starts = range(0, n_samples, step)
+        return np.vstack([answer_all(_safe_indexing(X, slice(at, at + step))) for at in starts])
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(dict(state))
+        if (
+            "estimators_" in state
+            and self._shared() is None
+            and len(self.estimators_) != count_tasks(self._decomposition, len(self.classes_))
+        ):
+            raise ValueError(f"This {type(self).__name__}'s tasks and classes disagree.")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        if isinstance(self.estimator, BaseEstimator):
+            tags.input_tags = get_tags(self.estimator).input_tags
+        return tags
+
+
+class OneVsAllClassifier(_BinaryTasks):
+    """Tell each class from all the others, and pick the most confident answer.
+
+    Parameters
+    ----------
+    estimator : classifier
+        Any classifier or pipeline. One with a `fit_decomposition` method is fitted once, on all
+        the tasks together. Any other is cloned for each task, and sees the labels 0 and 1.
+    n_jobs : int, default=None
+        How many clones joblib fits at a time.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels that had samples of non-zero weight.
+    estimators_ : list of classifiers
+        One for each class, or a single one for two classes or a base that fits all the tasks.
+    coef_ : ndarray of shape (n_tasks, n_features)
+        The weights of each task, if the base is linear.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.svm import SVC
+    >>> from skstroke.multiclass import OneVsAllClassifier
+    >>> X, y = load_iris(return_X_y=True)
+    >>> OneVsAllClassifier(SVC()).fit(X, y).predict(X[::50])
+    array([0, 1, 2])
+    """
+
+    def __init__(self, estimator: Any, *, n_jobs: int | None = None) -> None:
+        self.estimator = estimator
+        self.n_jobs = n_jobs
+
+    def _choose_decomposition(self) -> str:
+        return ONE_VS_ALL
+
+    def _couple(self, positive: np.ndarray) -> np.ndarray:
+        return positive.T
+
+
+class OneVsOneClassifier(_BinaryTasks):
+    """Tell apart each pair of classes, and pick the class that does best against its rivals.
+
+    Parameters
+    ----------
+    estimator : classifier
+        Any classifier or pipeline. One with a `fit_decomposition` method is fitted once, on all
+        the tasks together. Any other is cloned for each task, and sees the labels 0 and 1.
+    aggregation : {"votes", "confidence"}, default="votes"
+        Count the pairs that a class wins, with confidence only breaking ties, or add up the
+        logistic of its margins.
+    n_jobs : int, default=None
+        How many clones joblib fits at a time.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels that had samples of non-zero weight.
+    estimators_ : list of classifiers
+        One for each pair, in the order (0, 1), (0, 2), ... with the later class positive, or a
+        single one for a base that fits all the tasks.
+    coef_ : ndarray of shape (n_tasks, n_features)
+        The weights of each task, if the base is linear.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.svm import SVC
+    >>> from skstroke.multiclass import OneVsOneClassifier
+    >>> X, y = load_iris(return_X_y=True)
+    >>> OneVsOneClassifier(SVC(), aggregation="confidence").fit(X, y).predict(X[::50])
+    array([0, 1, 2])
+    """
+
+    def __init__(
+        self, estimator: Any, *, aggregation: str = "votes", n_jobs: int | None = None
+    ) -> None:
+        self.estimator = estimator
+        self.aggregation = aggregation
+        self.n_jobs = n_jobs
+
+    def _choose_decomposition(self) -> str:
+        check_option("aggregation", self.aggregation, _RULES)
+        return _RULES[self.aggregation]
+
+    def _couple(self, positive: np.ndarray) -> np.ndarray:
+        return _couple_pairs(positive, len(self.classes_))
+
+
+def _shares_work(estimator: Any) -> bool:
+    return hasattr(estimator, "fit_decomposition")
+
+
+def _fit_task(
+    estimator: Any,
+    X: Any,
+    rows: np.ndarray,
+    is_positive: np.ndarray,
+    weights: np.ndarray | None,
+    n_samples: int,
+    pairwise: bool,
+) -> Any:
+    if len(rows) < n_samples:
+        X = X[np.ix_(rows, rows)] if pairwise else _safe_indexing(X, rows)
+    return fit_clone(
+        estimator, X, is_positive.astype(int), None if weights is None else weights[rows]
+    )
+
+
+def _couple_pairs(positive: np.ndarray, n_classes: int = 2) -> np.ndarray:
+    """Give each class 1 / (1 + its rivals' odds against it), after Price et al. (1994).
+
+    That is its probability, if the pairs are consistent with each other.
+    """
+    epsilon = np.finfo(np.float64).eps
+    odds = np.maximum(positive, epsilon) / np.maximum(1 - positive, epsilon)
+    against = np.ones((n_classes, positive.shape[1]))
+    for first in range(n_classes - 1):
+        rivals, odds = np.split(odds, [n_classes - 1 - first])
+        against[first] += rivals.sum(axis=0)
+        against[first + 1 :] += 1 / rivals
+    return 1 / against.T
