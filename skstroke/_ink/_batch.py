@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, DTypeLike
 
+from skstroke._ink._drawing import sheet_svg
 from skstroke._ink._ragged import check_ragged, flatten, offsets_from_counts, take_ranges
 
 
@@ -167,6 +168,10 @@ class Ink:
         sizes = len(self), len(self.stroke_offsets) - 1, len(self.points)
         counts = zip(sizes, ("symbol", "stroke", "point"), strict=True)
         return f"Ink({', '.join(f'{n} {noun}' + 's' * (n != 1) for n, noun in counts)})"
+
+    def _repr_svg_(self) -> str:
+        """Draw the first symbols, in Jupyter."""
+        return sheet_svg(list(self[:36]), caption=repr(self))
 
 
 def as_ink(samples: Any) -> Ink:

@@ -1,0 +1,95 @@
+"""A study in words and figures, as both reports show it."""
+
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from skstroke._printable import printable
+
+if TYPE_CHECKING:
+    from skstroke.evaluation._study import Study
+
+_N_CONFUSIONS = 5
+
+
+def text_report(study: "Study") -> str:
+    """Return the split, the summary, the paired tests and the commonest confusions."""
+    parts = ["\n".join(preamble(study)), _aligned(summary_cells(study), 1)]
+    if len(study.comparisons):
+        parts.append(_aligned(comparison_cells(study), 2))
+    if len(study.confusions):
+        commonest = study.confusions.groupby("model").head(_N_CONFUSIONS)
+        cells = confusion_cells(commonest)
+        cells.insert(0, "Model", commonest["model"])
+        parts.append(f"Commonest confusions\n{_aligned(cells, 3)}")
+    return "\n\n".join(parts)
+
+
+def preamble(study: "Study") -> list[str]:
+    """Say what was split, and how."""
+    n_train, n_test = fold_sizes(study)
+    sizes = f"{study.n_classes:,} classes; {n_train:,} samples to train and {n_test:,} to test"
+    per_fold = " in an average fold" * (study.folds["fold"].nunique() > 1)
+    return [f"Split: {study.split}.", f"{sizes}{per_fold}.", *study.notes]
+
+
+def fold_sizes(study: "Study") -> tuple[int, int]:
+    """Return the mean number of training samples in a fold, and of test samples."""
+    n_test = round(study.folds["n_test"].mean())
+    return round((study.folds["n_train"] + study.folds["n_test"]).mean()) - n_test, n_test
+
+
+def summary_cells(study: "Study") -> pd.DataFrame:
+    """Format the summary."""
+    summary = study.summary
+
+    def spread(column: str, scale: int, digits: int) -> list[str]:
+        pairs = (scale * summary[[column, f"{column}_std"]]).to_numpy()
+        texts = (" ± ".join(f"{v:,.{digits}f}" for v in pair if pd.notna(v)) for pair in pairs)
+        return [text or "n/a" for text in texts]
+
+    return pd.DataFrame(
+        {
+            "Model": summary["model"],
+            "Accuracy %": spread("accuracy", 100, 2),
+            "Balanced %": spread("balanced_accuracy", 100, 2),
+            f"Top-{study.top_k} %": spread("top_k_accuracy", 100, 2),
+            "Fit s": spread("fit_seconds", 1, 3),
+            "Predict s": spread("predict_seconds", 1, 3),
+        }
+    )
+
+
+def comparison_cells(study: "Study") -> pd.DataFrame:
+    """Format the paired tests."""
+    table = study.comparisons
+    return pd.DataFrame(
+        {
+            "Model": table["model"],
+            "Against": table["other"],
+            "Difference, points": [f"{100 * value:+.2f}" for value in table["difference"]],
+            "p": [f"{p:.3f}" if p >= 0.001 else "<0.001" for p in table["p_value"]],
+        }
+    )
+
+
+def confusion_cells(confusions: pd.DataFrame) -> pd.DataFrame:
+    """Format some confusions."""
+    return pd.DataFrame(
+        {
+            "Written": confusions["true"],
+            "Read as": confusions["predicted"],
+            "Count": confusions["count"].map("{:,}".format),
+            "Of the class": confusions["share"].map("{:.0%}".format),
+        }
+    )
+
+
+def _aligned(cells: pd.DataFrame, n_text_columns: int) -> str:
+    columns = []
+    for position, name in enumerate(cells):
+        texts = [name, *map(printable, cells[name])]
+        justify = str.ljust if position < n_text_columns else str.rjust
+        width = max(map(len, texts))
+        columns.append([justify(text, width) for text in texts])
+    return "\n".join(map("  ".join, zip(*columns, strict=True)))

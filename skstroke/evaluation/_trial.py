@@ -1,0 +1,89 @@
+"""One model on one fold."""
+
+import time
+import warnings
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn.model_selection import cross_validate
+from sklearn.utils import _safe_indexing
+
+from skstroke.evaluation._splits import Fold
+
+_REHEARSAL_CLASSES, _REHEARSAL_SAMPLES = 3, 20
+
+
+class Data(NamedTuple):
+    """What the two sides of a fold index. In cross-validation both sets are the same."""
+
+    X: Any
+    y: np.ndarray
+    X_test: Any
+    y_test: np.ndarray
+
+
+class Trial(NamedTuple):
+    """A model's answers on a test fold, the place of each true class in its ranking, and times."""
+
+    predicted: np.ndarray
+    ranks: np.ndarray
+    fit_seconds: float
+    predict_seconds: float
+
+
+def run_trial(model: Any, data: Data, fold: Fold) -> Trial:
+    """Fit a clone of `model` on the fold's training side, and test it on the other."""
+    train, test = fold
+    fit = cross_validate(
+        model,
+        data.X,
+        data.y,
+        cv=[(train, train[:1])],
+        scoring=_skip_scoring,
+        return_estimator=True,
+        error_score="raise",
+    )
+    (fitted,), (fit_seconds,) = fit["estimator"], fit["fit_time"]
+    X_test, y_test = _safe_indexing(data.X_test, test), data.y_test[test]
+    start = time.perf_counter()
+    predicted = np.asarray(fitted.predict(X_test))
+    predict_seconds = time.perf_counter() - start
+    return Trial(predicted, _ranks(fitted, X_test, y_test, predicted), fit_seconds, predict_seconds)
+
+
+def rehearse(model: Any, data: Data, fold: Fold) -> None:
+    """Run a model on a few samples, so that no fold's time includes compiling or loading code."""
+    labels = pd.Series(data.y[fold[0]], index=fold[0])
+    labels = labels[labels.isin(labels.value_counts().index[:_REHEARSAL_CLASSES])]
+    few = labels.groupby(labels).head(_REHEARSAL_SAMPLES).index.to_numpy()
+    # Some models need more samples than this. Any other fault will show in the real folds.
+    with warnings.catch_warnings(action="ignore"), suppress(Exception):
+        run_trial(model, data, (few, fold[1][:_REHEARSAL_SAMPLES]))
+
+
+def class_scores(model: Any, X: Any) -> np.ndarray | None:
+    """Return probabilities, or else decision values, with a column a class; None without either."""
+    if hasattr(model, "predict_proba"):
+        return np.asarray(model.predict_proba(X))
+    if not hasattr(model, "decision_function"):
+        return None
+    scores = np.asarray(model.decision_function(X))
+    scores = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
+    return scores if scores.shape[1] == len(model.classes_) else None
+
+
+def _skip_scoring(*_: Any) -> float:
+    """Stand in for a scorer, which can return one number but not each sample's answer."""
+    return 0.0
+
+
+def _ranks(model: Any, X: Any, y: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+    if (scores := class_scores(model, X)) is None:
+        return np.full(len(y), np.nan)
+    columns = pd.Index(model.classes_).get_indexer(y)
+    own = np.take_along_axis(scores, columns[:, None], axis=1)
+    # Ties go against the model, or one that gives all losers 0 would always be right in two tries.
+    ranks = np.maximum(np.sum(~(scores < own), axis=1), 2)
+    return np.select([predicted == y, columns < 0], [1, np.inf], ranks)

@@ -1,0 +1,83 @@
+from html.parser import HTMLParser
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from sklearn.dummy import DummyClassifier
+
+from skstroke import Ink
+from skstroke.datasets import make_symbols
+from skstroke.evaluation import evaluate
+
+LABELS = ["<b>&amp;", "$\\sqrt$", "two\nlines\x1b[0m"]
+INK = make_symbols(30, random_state=0).data
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.links, self.texts = [], [], []
+        self.feed(html)
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.append(tag)
+        self.links += [value for name, value in attrs if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.texts.append(data)
+
+
+@pytest.fixture(scope="module")
+def study():
+    models = {
+        "<i>one": DummyClassifier(),
+        "two": DummyClassifier(strategy="uniform", random_state=0),
+    }
+    return evaluate(models, INK, LABELS * 10, cv=2, verbose=False)
+
+
+@pytest.mark.parametrize(
+    ("X", "tag"),
+    [
+        (INK, "polyline"),
+        (list(INK), "polyline"),
+        (np.ones((30, 5, 9)), "img"),
+        (np.eye(30, 36), "img"),
+    ],
+)
+def test_the_page_stands_alone_and_keeps_text_as_text(study, X, tag):
+    page = Page(study.to_html(X, title="<u>title"))
+    assert tag in page.tags
+    assert not {"b", "i", "u", "script"} & set(page.tags)
+    assert {*LABELS, "<i>one", "<u>title", f"Split: {study.split}."} <= set(page.texts)
+    assert all(link.startswith("data:") for link in page.links)
+
+
+def test_examples_must_be_the_tested_samples(study):
+    with pytest.raises(ValueError, match="too few"):
+        study.to_html(INK[:5])
+
+
+def test_jupyter_gets_the_tables_without_the_pages_style(study):
+    assert {"table", "style"} & set(Page(study._repr_html_()).tags) == {"table"}
+
+
+def test_the_text_report_spells_out_control_characters(study):
+    assert "two\\nlines\\x1b[0m" in str(study)
+    assert "$\\sqrt$" in str(study)
+
+
+def test_ink_draws_itself_upright_whatever_its_place_and_size():
+    tee = np.array([[(0, 0), (4, 0)], [(2, 0), (2, 2)]])
+    svg = ElementTree.fromstring(Ink([1e-3 * tee + 1e4, [[(7, 7)]]])._repr_svg_())
+    lines = [line.get("points") for line in svg.iterfind("{*}polyline")]
+    assert lines == ["8,18 48,18", "28,18 28,38", "84,28"]
+    assert len(svg.findall("{*}circle")) == 3
+
+
+@pytest.mark.parametrize(("n_symbols", "n_drawn"), [(0, 0), (1000, 36)])
+def test_ink_draws_only_its_first_symbols_and_gives_its_size(n_symbols, n_drawn):
+    ink = Ink([[[(0, 0), (1, 1)]]] * n_symbols)
+    svg = ElementTree.fromstring(ink._repr_svg_())
+    assert len(svg.findall("{*}polyline")) == n_drawn
+    assert svg.find("{*}text").text == repr(ink)
