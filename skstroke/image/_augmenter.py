@@ -1,0 +1,112 @@
+"""Virtual samples: slightly distorted copies of images."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_consistent_length, check_random_state
+
+from skstroke._jit import frozen
+from skstroke._threads import map_ranges
+from skstroke._validation import check_number
+from skstroke.image._base import PIXELS_PER_CHUNK
+from skstroke.image._input import Shape, as_rows, check_images
+from skstroke.image._warping import warp
+
+
+class ImageAugmenter(BaseEstimator):
+    """More training images: the originals, then shifted, rotated and bent copies of them.
+
+    Row `i` of the result comes from original `i % n`. Each copy of each image draws its own
+    distortion, uniformly within the limits below. Ink must be higher than paper. Use it after
+    `ImageNormalizer`, which would undo most of its work, and on training data only.
+
+    Parameters
+    ----------
+    n_copies : int, default=4
+        Copies of each image, besides the original.
+    shift : float, default=0.05
+        Largest shift along each axis, as a share of the longer side.
+    rotation : float, default=10
+        Largest rotation, in degrees.
+    scale : float, default=0.1
+        Largest relative change of the width, and of the height.
+    shear : float, default=0.1
+        Largest horizontal shear.
+    bend : float, default=0.1
+        Largest coefficient of a quadratic displacement, which curves strokes and moves the
+        parts of a symbol against each other. Lengths are in halves of the longer side.
+    image_shape : (int, int), default=None
+        Height and width of flat rows that are not square. One of them may be -1.
+    random_state : int, RandomState or None, default=None
+        Seed of the distortions.
+    n_jobs : int, default=-1
+        Number of threads; -1 is all cores.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_digits
+    >>> from skstroke.image import ImageAugmenter
+    >>> digits = load_digits()
+    >>> X, y = ImageAugmenter(2).fit_resample(digits.images[:3], digits.target[:3])
+    >>> X.shape, y
+    ((9, 8, 8), array([0, 1, 2, 0, 1, 2, 0, 1, 2]))
+    """
+
+    def __init__(
+        self,
+        n_copies: int = 4,
+        *,
+        shift: float = 0.05,
+        rotation: float = 10,
+        scale: float = 0.1,
+        shear: float = 0.1,
+        bend: float = 0.1,
+        image_shape: Shape | None = None,
+        random_state: Any = None,
+        n_jobs: int | None = -1,
+    ) -> None:
+        self.n_copies = n_copies
+        self.shift = shift
+        self.rotation = rotation
+        self.scale = scale
+        self.shear = shear
+        self.bend = bend
+        self.image_shape = image_shape
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit_resample(self, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
+        """Return the images with their copies, stacked or flat as `X` is, and the labels."""
+        check_number("n_copies", self.n_copies, integer=True, at_least=0)
+        check_number("rotation", self.rotation, at_least=0, at_most=180)
+        for name in "shift", "scale", "shear", "bend":
+            check_number(name, getattr(self, name), at_least=0, at_most=1)
+        images = check_images(X, self.image_shape)
+        check_consistent_length(images, y)
+        random = check_random_state(self.random_state)
+        fields = self._draw_fields(random, self.n_copies * len(images))
+        fields = fields.reshape(self.n_copies, len(images), 2, 6)
+        out = np.empty((1 + self.n_copies, *images.shape))
+        out[0] = images
+
+        def fill(start: int, stop: int) -> None:
+            for copy, field in zip(out[1:], fields, strict=True):
+                warp(frozen(out[0, start:stop]), copy[start:stop], frozen(field[start:stop]))
+
+        map_ranges(fill, len(images), 1 + PIXELS_PER_CHUNK // images[0].size, self.n_jobs)
+        shape = as_rows(X)[1] or (images[0].size,)
+        return out.reshape(-1, *shape), np.concatenate([np.asarray(y)] * len(out))
+
+    def _draw_fields(self, random: np.random.RandomState, n_fields: int) -> np.ndarray:
+        """Draw displacements in the form that `warp` takes."""
+
+        def draw(limit: float, *shape: int) -> np.ndarray:
+            return random.uniform(-limit, limit, (n_fields, *shape))
+
+        angle = draw(np.radians(self.rotation))
+        turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]]).T
+        linear = np.eye(2) * (1 + draw(self.scale, 2, 1))
+        linear[:, 0, 1] = draw(self.shear)
+        parts = draw(2 * self.shift, 2, 1), turn @ linear - np.eye(2), draw(self.bend, 2, 3)
+        return np.concatenate(parts, axis=2)

@@ -1,0 +1,67 @@
+"""The one conversion of users' images, stacked or as flat rows, into an (n, h, w) array."""
+
+import math
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_array, validate_data
+
+Shape = tuple[int, int]
+
+
+def as_rows(X: Any) -> tuple[Any, Shape | None]:
+    """Flatten a stack of images and return their shape too; leave a table as it is."""
+    if isinstance(X, list | tuple):
+        if len({np.shape(image) for image in X}) > 1:
+            raise ValueError("The images differ in size: pad them to one, as read_images does.")
+        X = np.asarray(X)
+    if getattr(X, "ndim", 2) > 3:
+        raise ValueError(f"Expected grey images of shape (n, height, width), got {X.shape}.")
+    if getattr(X, "ndim", 2) < 3:
+        return X, None
+    n_images, height, width = X.shape
+    return np.reshape(np.asarray(X), (n_images, height * width)), (height, width)
+
+
+def resolve_shape(n_pixels: int, stacked: Shape | None, image_shape: Any) -> Shape:
+    """Return the images' height and width: as stacked, as `image_shape` says, or square."""
+    if image_shape is None:
+        side = math.isqrt(n_pixels)
+        if stacked is None and side * side != n_pixels:
+            raise ValueError(
+                f"Rows of {n_pixels} pixels are not square images: set image_shape, or pass an "
+                "array of shape (n, height, width). For a single image, pass [image]."
+            )
+        return stacked or (side, side)
+    if np.shape(image_shape) != (2,) or not all(
+        isinstance(side, Integral) and (side > 0 or side == -1) for side in image_shape
+    ):
+        raise ValueError(f"image_shape must be (height, width), got {image_shape!r}.")
+    height, width = image_shape
+    height = n_pixels // width if height == -1 else height
+    width = n_pixels // height if width == -1 and height > 0 else width
+    if height < 1 or height * width != n_pixels or stacked not in (None, (height, width)):
+        found = stacked or f"{n_pixels} pixels"
+        raise ValueError(f"image_shape={image_shape!r} does not describe images of {found}.")
+    return int(height), int(width)
+
+
+def check_images(X: Any, image_shape: Any) -> np.ndarray:
+    """Return finite images of shape (n, height, width), in their own numeric type."""
+    rows, stacked = as_rows(X)
+    rows = check_array(rows, input_name="X")
+    return rows.reshape(-1, *resolve_shape(rows.shape[1], stacked, image_shape))
+
+
+def check_like_fitted(estimator: BaseEstimator, X: Any) -> np.ndarray:
+    """Return flat rows, of images that have the shape of those that `estimator` was fitted on."""
+    rows, stacked = as_rows(X)
+    fitted = estimator.image_shape_
+    if stacked and fitted and stacked != tuple(fitted):
+        raise ValueError(
+            f"X holds images of shape {stacked}, but {type(estimator).__name__} was fitted on "
+            f"{fitted}. ImageNormalizer brings images to one size."
+        )
+    return validate_data(estimator, rows, reset=False)

@@ -1,0 +1,140 @@
+"""Kernels that move ink about: into a standard frame, or at random."""
+
+import math
+
+import numpy as np
+
+from skstroke._jit import jit
+from skstroke.image._levels import box_above, extract_ink, value_range
+
+_PIXEL_VARIANCE = 1 / 12  # A pixel is a square, so even one has a width.
+_MAX_SLANT = 1.0
+_DEVIATIONS = 4.0  # The side of the moment frame, in standard deviations.
+
+
+@jit(vectorize=True)
+def _moments(ink: np.ndarray) -> tuple[float, float, float, float, float]:
+    """Return the ink's mean x and y, their variances, and their covariance."""
+    mass = sum_x = sum_y = sum_xx = sum_yy = sum_xy = 0.0
+    for y in range(ink.shape[0]):
+        for x in range(ink.shape[1]):
+            value = ink[y, x]
+            mass += value
+            sum_x += value * x
+            sum_y += value * y
+            sum_xx += value * x * x
+            sum_yy += value * y * y
+            sum_xy += value * x * y
+    mean_x, mean_y = sum_x / mass, sum_y / mass
+    var_x = sum_xx / mass - mean_x * mean_x + _PIXEL_VARIANCE
+    var_y = sum_yy / mass - mean_y * mean_y + _PIXEL_VARIANCE
+    return mean_x, mean_y, var_x, var_y, sum_xy / mass - mean_x * mean_y
+
+
+@jit
+def _frame(
+    ink: np.ndarray, by_moments: bool, deslant: bool
+) -> tuple[float, float, float, float, float]:
+    """Return the centre (x, y), width, height and slant of the parallelogram around the ink."""
+    mean_x, mean_y, var_x, var_y, covariance = _moments(ink)
+    slant = min(max(covariance / var_y, -_MAX_SLANT), _MAX_SLANT) if deslant else 0.0
+    if by_moments:
+        var_x += slant * (slant * var_y - 2 * covariance)
+        return mean_x, mean_y, _DEVIATIONS * math.sqrt(var_x), _DEVIATIONS * math.sqrt(var_y), slant
+    top, bottom, _, _ = box_above(ink, 0.0)
+    middle = (top + bottom - 1) / 2
+    left, right = math.inf, -math.inf
+    for y in range(ink.shape[0]):
+        for x in range(ink.shape[1]):
+            if ink[y, x] > 0:
+                upright = x - slant * (y - middle)
+                left, right = min(left, upright), max(right, upright)
+    return (left + right) / 2, middle, right - left + 1, float(bottom - top), slant
+
+
+@jit(inline=True)
+def _footprint(centre: float, reach: float, length: int) -> tuple[int, int]:
+    """Return the range of the pixels that lie, at least in part, within `reach` of `centre`."""
+    first, last = math.floor(centre - reach + 0.5), math.floor(centre + reach + 0.5)
+    return max(first, 0), min(last + 1, length)
+
+
+@jit(inline=True)
+def _share(pixel: int, centre: float, reach: float) -> float:
+    """Return the share of that footprint which `pixel` covers."""
+    return (min(pixel + 0.5, centre + reach) - max(pixel - 0.5, centre - reach)) / (2 * reach)
+
+
+@jit(vectorize=True)
+def normalize(
+    images: np.ndarray,
+    out: np.ndarray,
+    size: int,
+    inner_size: float,
+    by_moments: bool,
+    deslant: bool,
+    stretch: float,
+    invert: int,
+    noise: float,
+) -> None:
+    """Draw each image's ink in the middle of a zeroed row of `size` × `size` pixels.
+
+    An output pixel averages the area that it covers, so no stroke is too thin to be seen. Where
+    that is less than a pixel, this is linear interpolation.
+    """
+    line = np.empty(size)
+    middle = (size - 1) / 2
+    for i in range(len(images)):
+        ink = extract_ink(images[i], invert, noise)
+        if ink.size == 0:
+            continue
+        centre_x, centre_y, width, height, slant = _frame(ink, by_moments, deslant)
+        longer = max(width, height)
+        step_x = longer * (width / longer) ** stretch / inner_size
+        step_y = longer * (height / longer) ** stretch / inner_size
+        reach_x, reach_y = max(step_x, 1.0) / 2, max(step_y, 1.0) / 2
+        for y in range(ink.shape[0]):
+            for column in range(size):
+                at = centre_x + slant * (y - centre_y) + step_x * (column - middle)
+                start, stop = _footprint(at, reach_x, ink.shape[1])
+                value = 0.0
+                for x in range(start, stop):
+                    value += _share(x, at, reach_x) * ink[y, x]
+                line[column] = value
+            for row in range(size):
+                share = _share(y, centre_y + step_y * (row - middle), reach_y)
+                if share > 0:
+                    target = out[i, row * size :]
+                    for column in range(size):
+                        target[column] += share * line[column]
+
+
+@jit(vectorize=True)
+def warp(images: np.ndarray, out: np.ndarray, fields: np.ndarray) -> None:
+    """Resample each image at displaced positions; beyond its edges lies its lowest value.
+
+    `fields[i]` holds the displacement in x and in y as coefficients of 1, u, v, u², uv and v²,
+    where all lengths are measured from the centre, in halves of the longer side.
+    """
+    n_images, height, width = images.shape
+    unit = max(height, width) / 2
+    framed = np.zeros((height + 3, width + 3))
+    for i in range(n_images):
+        paper, _ = value_range(images[i])
+        for y in range(height):
+            for x in range(width):
+                framed[y + 1, x + 1] = images[i, y, x] - paper
+        a, b = fields[i, 0], fields[i, 1]
+        for y in range(height):
+            v = (y - (height - 1) / 2) / unit
+            for x in range(width):
+                u = (x - (width - 1) / 2) / unit
+                dx = a[0] + v * (a[2] + v * a[5]) + u * (a[1] + u * a[3] + v * a[4])
+                dy = b[0] + v * (b[2] + v * b[5]) + u * (b[1] + u * b[3] + v * b[4])
+                at_x = min(max(x + 1 + unit * dx, 0.0), width + 1.0)
+                at_y = min(max(y + 1 + unit * dy, 0.0), height + 1.0)
+                left, top = int(at_x), int(at_y)
+                across, down = at_x - left, at_y - top
+                upper = (1 - across) * framed[top, left] + across * framed[top, left + 1]
+                lower = (1 - across) * framed[top + 1, left] + across * framed[top + 1, left + 1]
+                out[i, y, x] = paper + (1 - down) * upper + down * lower

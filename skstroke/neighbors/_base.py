@@ -1,0 +1,135 @@
+"""What the classifiers that store tangent planes share."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from skstroke._threads import map_ranges
+from skstroke._validation import check_number, check_option
+from skstroke.image._input import Shape, as_rows, check_like_fitted, resolve_shape
+from skstroke.neighbors._planes import (
+    centre_and_scale,
+    finish,
+    image_planes,
+    local_planes,
+    standardize,
+)
+from skstroke.neighbors._search import PLANES_PER_CHUNK, SPARE_CANDIDATES, nearest
+
+SIDES = "both", "query", "reference"
+_TWO_SIDED_CANDIDATES = 24
+
+
+class ImageClassifier(ClassifierMixin, BaseEstimator):
+    """A classifier of stacked images or flat rows."""
+
+    def _check_training_set(self, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
+        """Record the images' shape and the classes; return flat rows and indices of classes."""
+        rows, self.image_shape_ = as_rows(X)
+        rows, y = validate_data(self, rows, y, dtype=np.float64)
+        check_classification_targets(y)
+        self.classes_, labels = np.unique(y, return_inverse=True)
+        self.mean_, self.scale_ = centre_and_scale(rows)
+        return rows, labels
+
+    def _check_rows(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return check_like_fitted(self, X)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.three_d_array = True
+        return tags
+
+
+class PlaneClassifier(ImageClassifier):
+    """A classifier that stores `planes_`, and their classes as `labels_`.
+
+    Planes live in the *space* of the smoothed and standardised images, projected on `components_`
+    if there are any. Only the tangent metric treats rows as images.
+    """
+
+    metric: str
+    side: str
+    tangents: str
+    n_tangents: int
+    smoothing: float
+    image_shape: Shape | None
+    n_jobs: int | None
+    components_: np.ndarray | None
+    planes_: np.ndarray
+    labels_: np.ndarray
+
+    def _fit_space(self, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
+        check_option("side", self.side, SIDES)
+        check_option("tangents", self.tangents, ("transformations", "pca"))
+        check_number("n_tangents", self.n_tangents, integer=True, at_least=1, at_most=100)
+        check_number("smoothing", self.smoothing, at_least=0, at_most=1)
+        if self.metric == "tangent" and self.tangents == "pca" and self.side == "query":
+            raise ValueError(
+                'tangents="pca" needs side="reference" or "both": a query has no class.'
+            )
+        rows, labels = self._check_training_set(X, y)
+        if self.metric == "tangent":
+            self.image_shape_ = resolve_shape(rows.shape[1], self.image_shape_, self.image_shape)
+        self.components_ = None
+        return rows, labels
+
+    def _embed(self, rows: np.ndarray, with_tangents: bool = False) -> np.ndarray:
+        """Return the unfinished planes of `rows` in the space."""
+        if self.metric == "tangent":
+            images = rows.reshape(-1, *self.image_shape_)
+            planes = image_planes(images, self.mean_, self.scale_, self.smoothing, with_tangents)
+        else:
+            planes = standardize(rows, self.mean_, self.scale_)[:, None]
+        return planes if self.components_ is None else np.tensordot(planes, self.components_.T, 1)
+
+    def _reference_planes(
+        self, rows: np.ndarray, labels: np.ndarray, samples: np.ndarray, sample_labels: np.ndarray
+    ) -> np.ndarray:
+        """Return the planes to store for `rows`; any estimated tangents come from `samples`."""
+        with_tangents = self.metric == "tangent" and self.side != "query"
+        estimated = with_tangents and self.tangents == "pca"
+        points = self._embed(samples)[:, 0] if estimated else samples
+
+        def build(start: int, stop: int) -> np.ndarray:
+            planes = self._embed(rows[start:stop], with_tangents and not estimated)
+            if estimated:
+                centres, chunk_labels = planes[:, 0], labels[start:stop]
+                planes = np.empty((len(centres), 1 + self.n_tangents, centres.shape[1]))
+                for label in np.unique(chunk_labels):
+                    own, members = chunk_labels == label, points[sample_labels == label]
+                    planes[own] = local_planes(centres[own], members, self.n_tangents)
+            return finish(planes)
+
+        return np.concatenate(map_ranges(build, len(rows), 4 * PLANES_PER_CHUNK, self.n_jobs))
+
+    def _check_queries(self, X: Any) -> np.ndarray:
+        """Return the rows of `X`, having made sure that kernels can compare them to `planes_`."""
+        rows = self._check_rows(X)
+        n_features = rows.shape[1] if self.components_ is None else len(self.components_)
+        if self.planes_.shape[::2] != (len(self.labels_), n_features) or not self.planes_.size:
+            raise ValueError("The fitted arrays disagree: the model is damaged.")
+        return rows
+
+    def _nearest(self, X: Any, n_neighbors: int) -> tuple[np.ndarray, np.ndarray]:
+        """Return the distances to the nearest stored planes, and their indices."""
+        rows = self._check_queries(X)
+        check_number("n_neighbors", n_neighbors, integer=True, at_least=1)
+        if n_neighbors > len(self.planes_):
+            raise ValueError(f"n_neighbors={n_neighbors} exceeds n_samples={len(self.planes_)}.")
+        two_sided = self.metric == "tangent" and self.side == "both"
+        n_candidates = _TWO_SIDED_CANDIDATES + 3 * n_neighbors if two_sided else n_neighbors
+        n_candidates += SPARE_CANDIDATES
+
+        def search(start: int, stop: int) -> tuple[np.ndarray, np.ndarray]:
+            queries = finish(self._embed(rows[start:stop], self.side != "reference"))
+            return nearest(queries, self.planes_, n_neighbors, n_candidates)
+
+        found = map_ranges(search, len(rows), PLANES_PER_CHUNK, self.n_jobs)
+        squared, indices = map(np.concatenate, zip(*found, strict=True))
+        return np.sqrt(squared) * self.scale_, indices

@@ -1,0 +1,116 @@
+"""Kernels of the associative memory: descent of V(x) = Σ w (1 − exp(−d(x, memory) / 2σ²)).
+
+`slope` selects the distance d. At 0 it is the squared distance to the memory's plane; otherwise it
+is L1, with |u| rounded to ln cosh(slope · u) / slope.
+"""
+
+import math
+
+import numpy as np
+
+from skstroke._jit import jit
+from skstroke.neighbors._kernels import dot
+
+MAX_STEPS = 500
+_STEP = 0.5
+_REST = 1e-3  # The speed that counts as rest, as a share of the first.
+_OUT_OF_REACH = 25.0  # A memory pulls e⁻²⁵ times as hard as the strongest, or less.
+
+
+@jit(vectorize=True)
+def _measure(
+    state: np.ndarray, plane: np.ndarray, slope: float, gap: np.ndarray, stiffness: np.ndarray
+) -> float:
+    """Return d, and write its gradient, up to a constant factor, as `gap` times `stiffness`."""
+    for j in range(len(state)):
+        gap[j], stiffness[j] = state[j] - plane[0, j], 1.0
+    if slope == 0:
+        for k in range(1, len(plane)):
+            along = dot(gap, plane[k])
+            for j in range(len(state)):
+                gap[j] -= along * plane[k, j]
+        return dot(gap, gap)
+    total = 0.0
+    for j in range(len(state)):
+        u = slope * abs(gap[j])
+        if u > 1e-6:
+            decay = math.exp(-2 * u)
+            total += u + math.log((1 + decay) / 2)
+            stiffness[j] = (1 - decay) / ((1 + decay) * u)
+    return total / slope
+
+
+@jit
+def distances(states: np.ndarray, planes: np.ndarray, slope: float, out: np.ndarray) -> None:
+    """Write d from each state to each memory."""
+    gap, stiffness = np.empty(states.shape[1]), np.empty(states.shape[1])
+    for i in range(len(states)):
+        for m in range(len(planes)):
+            out[i, m] = _measure(states[i], planes[m], slope, gap, stiffness)
+
+
+@jit(vectorize=True)
+def settle(
+    states: np.ndarray,
+    planes: np.ndarray,
+    slope: float,
+    rates: np.ndarray,
+    log_gains: np.ndarray,
+    reached: np.ndarray,
+    path: np.ndarray,
+) -> int:
+    """Follow dx/dt = −∇V from each state to rest, and note which memory pulls hardest there.
+
+    `rates` is 1 / 2σ² and `log_gains` is ln(w / 2σ²). Far from all memories ∇V underflows, so the
+    pulls are divided by their sum, in log space: that changes the clock but not the path. Steps are
+    linearly implicit, which keeps V falling however sharp L1's corner is.
+
+    The last state's path is written to `path`, as far as it has rows, and its length returned.
+    """
+    n_memories, n_features = len(planes), states.shape[1]
+    state, gap, stiffness = np.empty(n_features), np.empty(n_features), np.empty(n_features)
+    force, damping = np.empty(n_features), np.empty(n_features)
+    # Lower bounds on √d (on d, for L1), which cannot fall faster than the state moves.
+    bounds = np.empty(n_memories)
+    step = 0
+    for i in range(len(states)):
+        for j in range(n_features):
+            state[j] = states[i, j]
+        for m in range(n_memories):
+            bounds[m] = 0.0
+        moved = first_move = 0.0
+        reached[i] = 0
+        for step in range(MAX_STEPS):
+            strongest, total, leader = -math.inf, 0.0, reached[i]
+            for j in range(n_features):
+                force[j] = damping[j] = 0.0
+                if step < len(path):
+                    path[step, j] = state[j]
+            for turn in range(n_memories):
+                m = (leader + turn) % n_memories  # With the leader first, most can be skipped.
+                bounds[m] = max(bounds[m] - moved, 0.0)
+                least = bounds[m] if slope else bounds[m] * bounds[m]
+                if log_gains[m] - rates[m] * least < strongest - _OUT_OF_REACH:
+                    continue
+                distance = _measure(state, planes[m], slope, gap, stiffness)
+                bounds[m] = distance if slope else math.sqrt(distance)
+                log_pull = log_gains[m] - rates[m] * distance
+                keep = pull = 1.0
+                if log_pull > strongest:
+                    keep, strongest, reached[i] = math.exp(strongest - log_pull), log_pull, m
+                else:
+                    pull = math.exp(log_pull - strongest)
+                total = keep * total + pull
+                for j in range(n_features):
+                    force[j] = keep * force[j] + pull * stiffness[j] * gap[j]
+                    damping[j] = keep * damping[j] + pull * stiffness[j]
+            moved = 0.0
+            for j in range(n_features):
+                move = _STEP * force[j] / (total + _STEP * damping[j])
+                state[j] -= move
+                moved += abs(move) if slope else move * move
+            moved = moved if slope else math.sqrt(moved)
+            first_move = first_move if step else moved
+            if moved <= _REST * first_move:
+                break
+    return step + 1
