@@ -64,12 +64,12 @@ class InkML:
         lineage = None
         for child in parent:
             kind = local_name(child.tag)
-            if kind == "annotation":
+            if kind == "traceView" and not len(child):
+                members.append(child)
+            elif kind == "annotation":
                 topic, text = child.get("type", "").lower(), child.text or ""
                 if child.get(_SPACE) == "preserve" or (text := tidy(topic, text)):
                     notes[topic] = text
-            elif kind == "traceView" and not len(child):
-                members.append(child)
             elif kind == "trace":
                 members.append(child)
                 self.add_trace(child, context)

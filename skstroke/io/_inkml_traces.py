@@ -13,7 +13,8 @@ from skstroke.io._symbols import MAX_POINTS
 from skstroke.io._xml import local_name
 
 _VALUE = re.compile(
-    r"""(?:([!'"])\s*)?([-+]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|#[\dA-Fa-f]+)|[TF*?])|(\S)"""
+    r"""(?:([!'"])\s*)?"""
+    r"((?:[-+]\s*)?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|#[\dA-Fa-f]+)|[TF*?])|(\S)"
 )
 _MILLIMETRES = {"m": 1e3, "cm": 10, "mm": 1, "in": 25.4, "pt": 25.4 / 72, "himetric": 0.01}
 
@@ -107,6 +108,7 @@ def _integrate(values: list[tuple[str, str, str]]) -> list[float]:
         if text == "*":
             value = {"!": position, "'": velocity, '"': acceleration}[order]
         else:
+            text = "".join(text.split())  # Space may follow a sign.
             value = float.fromhex(text.replace("#", "")) if "#" in text else float(text)
         if order == "!":
             step = value - position if positions else 0.0

@@ -1,16 +1,18 @@
-"""PNG, JPEG and TIFF crops, as ink from 0 to 1 on a ground of 0."""
+"""PNG, JPEG and TIFF crops, as shades of grey."""
 
 from io import BytesIO
 
 import numpy as np
 from PIL import Image, ImageOps, ImageSequence, UnidentifiedImageError
 
+from skstroke.io._shade import Crop, median, paper_lightness
+
 MAX_PIXELS = 64_000_000  # In a file.
 
 _FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "GIF", "WEBP", "PPM")
 
 
-def read_picture(data: bytes, ink: str) -> list[np.ndarray]:
+def read_picture(data: bytes) -> list[Crop]:
     """Return the image, or each page of a TIFF."""
     planes, n_pixels = [], 0
     try:
@@ -24,7 +26,7 @@ def read_picture(data: bytes, ink: str) -> list[np.ndarray]:
         raise ValueError("it is not an image, or its header is damaged") from None
     except Exception as error:  # Pillow's decoders raise errors of many types.
         raise ValueError(f"the image cannot be read: {error}") from None
-    return [_ink(grey, alpha, ink) for grey, alpha in planes]
+    return [_crop(grey, alpha) for grey, alpha in planes]
 
 
 def _grey_and_alpha(image: Image.Image) -> tuple[np.ndarray, np.ndarray | None]:
@@ -41,30 +43,12 @@ def _grey_and_alpha(image: Image.Image) -> tuple[np.ndarray, np.ndarray | None]:
     return both[..., 0], both[..., 1]
 
 
-def _ink(grey: np.ndarray, alpha: np.ndarray | None, ink: str) -> np.ndarray:
+def _crop(grey: np.ndarray, alpha: np.ndarray | None) -> Crop:
     if alpha is not None and alpha.min() < alpha.max():
         opaque = grey[alpha > alpha.max() / 2]
         # On a clear ground all that is opaque is ink, whatever its colour, unless it is
         # itself paper with writing on it.
         if np.ptp(opaque) <= (0.05 if opaque.size > grey.size / 2 else 0.4):
-            return alpha
-        grey = alpha * grey + (1 - alpha) * _median(opaque)
-    if grey.min() == grey.max():
-        return np.zeros_like(grey)
-    light = grey > (grey.min() + grey.max()) / 2
-    if ink == "dark" or (ink == "auto" and _is_paper(light)):
-        grey, light = 1 - grey, ~light
-    # Grey paper becomes 0, or padding would put a frame around it.
-    paper = _median(grey[~light])
-    return np.maximum((grey - paper) / max(1 - paper, 1e-6), 0)
-
-
-def _median(values: np.ndarray) -> np.float32:
-    return np.partition(values, values.size // 2)[values.size // 2]
-
-
-def _is_paper(mask: np.ndarray) -> bool:
-    """Tell whether these pixels are the ground, which fills the edges and above all the corners."""
-    edges = np.concatenate([mask[0], mask[-1], mask[:, 0], mask[:, -1]])
-    corners = mask[[0, 0, -1, -1], [0, -1, 0, -1]]
-    return edges.mean() + corners.mean() >= 1
+            return Crop(alpha, None)
+        grey = alpha * grey + (1 - alpha) * median(opaque)
+    return Crop(grey, paper_lightness(grey))

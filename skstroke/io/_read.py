@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from fnmatch import fnmatchcase
-from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,10 +14,8 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import Bunch
 
-from skstroke._threads import map_ranges
 from skstroke.io._sources import READ_ERRORS, File, list_files
 
-_FILES_PER_CHUNK = 64
 _META = pd.Index(["source", "writer", "expression"])
 _SKIPPED = pd.Index(["source", "reason"])
 
@@ -40,18 +37,19 @@ def as_list(source: Any) -> list[Any]:
 
 
 @contextmanager
-def open_files(paths: Iterable[Any], pattern: str | None = None) -> Iterator[list[File]]:
+def open_files(
+    paths: Iterable[Any], pattern: str | Sequence[str] | None = None
+) -> Iterator[list[File]]:
     """Give the files of all paths, in order of path."""
     with ExitStack() as stack:
         files = [file for path in paths for file in list_files(path, stack)]
         if pattern is not None:
-            files = [file for file in files if file.broken or fnmatchcase(file.name, pattern)]
+            patterns = as_list(pattern)
+            files = [f for f in files if f.broken or any(fnmatchcase(f.name, p) for p in patterns)]
         yield sorted(files, key=lambda file: file.name)
 
 
-def read_files(
-    files: Sequence[File], read: Callable[[File], Part | None], n_jobs: int | None
-) -> list[Part]:
+def read_files(files: Sequence[File], read: Callable[[File], Part | None]) -> list[Part]:
     """Read each file. `read` gives None for a file of another kind, such as a README."""
 
     def attempt(file: File) -> Part | None:
@@ -63,15 +61,10 @@ def read_files(
             file.companions.clear()
             return Part(file.name, None, skipped=[str(error)])
 
-    chunks = map_ranges(
-        lambda start, stop: list(map(attempt, files[start:stop])),
-        len(files),
-        _FILES_PER_CHUNK,
-        n_jobs,
-    )
+    # Parsing holds the GIL: threads would only slow it down.
+    parts = list(filter(None, map(attempt, files)))
     # A file that another one includes has been read as a part of that one.
     companions = {name for file in files for name in file.companions}
-    parts = filter(None, chain.from_iterable(chunks))
     return [p for p in parts if not (companions and posixpath.normpath(p.source) in companions)]
 
 
@@ -83,11 +76,13 @@ def label_by_folder(part: Part, file: File) -> Part:
     return part._replace(labels=[name if label is None else label for label in part.labels])
 
 
-def as_bunch(parts: list[Part], join: Callable[[list[Part]], Any], sources: list[Any]) -> Bunch:
+def as_bunch(
+    parts: list[Part], join: Callable[[list[Part]], Any], sources: list[Any], kind: str
+) -> Bunch:
     """Put the parts together, and warn of what was skipped."""
     if not parts:
-        names = ", ".join(map(str, sources)) or "The list of sources"
-        raise ValueError(f"{names}: there is no file of a format that this function reads")
+        names = ", ".join(map(str, sources)) or "the empty list"
+        raise ValueError(f"No {kind} file was found in {names}.")
     skipped = [(part.source, reason) for part in parts for reason in part.skipped]
     if skipped:
         warnings.warn(

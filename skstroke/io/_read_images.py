@@ -1,5 +1,6 @@
 """From a source to its images of symbols."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -9,9 +10,11 @@ from sklearn.utils import Bunch
 
 from skstroke._validation import check_option
 from skstroke.io._idx import IMAGES_MAGIC, read_idx
+from skstroke.io._npy import read_npy
 from skstroke.io._optdigits import SIGNATURE, read_optdigits
 from skstroke.io._read import Part, as_bunch, as_list, label_by_folder, open_files, read_files
 from skstroke.io._read_ink import ink_reader
+from skstroke.io._shade import Crop, ink_of, usual_lightness
 from skstroke.io._sources import READ_ERRORS, File
 
 MAX_PADDED_PIXELS = 1_000_000_000
@@ -25,13 +28,13 @@ def read_images(
     *,
     folder_labels: bool | None = None,
     ink: str = "auto",
-    pattern: str | None = None,
-    n_jobs: int | None = -1,
+    pattern: str | Sequence[str] | None = None,
 ) -> Bunch:
     """Read labelled images of symbols, with ink as 1 and paper as 0.
 
     It takes crops (PNG, JPEG, TIFF and others) with a sub-folder for each class, MNIST's IDX
-    files, whose labels it finds beside them, and the bitmaps of optdigits.
+    files and NumPy's `.npy` and `.npz`, whose labels it finds beside the images, and the bitmaps of
+    optdigits.
 
     Parameters
     ----------
@@ -41,11 +44,10 @@ def read_images(
         Give unlabelled images the name of the folder that their file lies in. By default, only
         if that is a sub-folder of `source`.
     ink : {"auto", "dark", "light"}, default="auto"
-        The shade of the writing in crops. "auto" judges each one by its edges.
-    pattern : str, optional
+        The shade of the writing in crops and arrays. "auto" judges each crop by its edges, and
+        follows the other crops where those leave doubt.
+    pattern : str or list of str, optional
         Read only the files whose path matches, such as `"*/train/*"`.
-    n_jobs : int, default=-1
-        The number of threads; -1 is all cores.
 
     Returns
     -------
@@ -81,21 +83,27 @@ def read_images(
             images, labels = read_idx(file)
         elif kind == "optdigits":
             images, labels = read_optdigits(file)
+        elif kind == "npy":
+            if (found := read_npy(file, ink)) is None:
+                return None
+            images, labels = found
         elif kind == "picture" or file.named:
             from skstroke.io._pictures import read_picture  # Only crops need Pillow.
 
-            images = read_picture(file.read(), ink)
+            images = read_picture(file.read())
             labels = [None] * len(images)
         else:
             return None
         part = Part(file.name, images, labels, [None] * len(labels), range(len(labels)))
-        in_subfolder = (file.folder or ".") != file.root
+        # The folder of a file of many images is named after a data set, not a class.
+        in_subfolder = kind == "picture" and (file.folder or ".") != file.root
         by_folder = in_subfolder if folder_labels is None else folder_labels
         return label_by_folder(part, file) if by_folder else part
 
     sources = as_list(source)
     with open_files(sources, pattern) as files:
-        return as_bunch(read_files(files, read, n_jobs), _pad, sources)
+        parts = read_files(files, read)
+    return as_bunch(parts, lambda parts: _join(parts, ink), sources, "image")
 
 
 def holds_images(source: Any) -> bool:
@@ -122,6 +130,8 @@ def holds_images(source: Any) -> bool:
 def _image_format(file: File) -> str | None:
     if file.suffix in _PICTURES:
         return "picture"
+    if file.suffix == ".npy":
+        return "npy"
     head = file.head()
     if head.startswith(IMAGES_MAGIC) or "idx3" in file.name.rpartition("/")[2]:
         return "idx"
@@ -130,17 +140,25 @@ def _image_format(file: File) -> str | None:
     return "optdigits" if SIGNATURE.search(head) else None
 
 
-def _pad(parts: list[Part]) -> np.ndarray:
-    images = [image for part in parts for image in part.data]
+def _join(parts: list[Part], ink: str) -> np.ndarray:
+    crops = [
+        image if isinstance(image, Crop) else Crop(image, None)
+        for part in parts
+        for image in part.data
+    ]
+    images = [crop.grey for crop in crops]
     height, width = np.max([(0, 0), *{image.shape for image in images}], axis=0).tolist()
     if len(images) * height * width > MAX_PADDED_PIXELS:
-        largest = max(parts, key=lambda part: max(image.size for image in part.data))
+        sources = [part.source for part in parts for _ in part.labels]
+        largest = sources[np.argmax([max(image.shape) for image in images])]
         raise ValueError(
             f"{len(images):,} images padded to {height} x {width} pass the limit of "
-            f"{MAX_PADDED_PIXELS:,} pixels. Scale down the largest, such as {largest.source}"
+            f"{MAX_PADDED_PIXELS:,} pixels. Scale down the largest, such as {largest}"
         )
     padded = np.zeros((len(images), height, width), dtype=np.float32)
-    for frame, image in zip(padded, images, strict=True):
+    usual = usual_lightness(crops)
+    for frame, crop in zip(padded, crops, strict=True):
+        image = ink_of(crop, ink, usual)
         top, left = (height - image.shape[0]) // 2, (width - image.shape[1]) // 2
         frame[top : top + image.shape[0], left : left + image.shape[1]] = image
     return padded

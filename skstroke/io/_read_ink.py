@@ -1,7 +1,7 @@
 """From a source to its pen symbols."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import pandas as pd
@@ -24,8 +24,7 @@ def read_ink(
     source: Any,
     *,
     folder_labels: bool = False,
-    pattern: str | None = None,
-    n_jobs: int | None = -1,
+    pattern: str | Sequence[str] | None = None,
 ) -> Bunch:
     """Read labelled pen symbols from files, folders, archives or a table of points.
 
@@ -39,10 +38,8 @@ def read_ink(
         A file, a folder, or a zip or tar archive. Files may be compressed (`.gz`, `.bz2`, `.xz`).
     folder_labels : bool, default=False
         Give unlabelled symbols the name of the folder that their file lies in.
-    pattern : str, optional
+    pattern : str or list of str, optional
         Read only the files whose path matches, such as `"*/train/*"`.
-    n_jobs : int, default=-1
-        The number of threads; -1 is all cores.
 
     Returns
     -------
@@ -88,7 +85,7 @@ def read_ink(
 
     sources = as_list(source)
     with open_files((s for s in sources if not isinstance(s, pd.DataFrame)), pattern) as files:
-        parts = read_files(files, read, n_jobs)
+        parts = read_files(files, read)
     for position, frame in enumerate(sources):
         if isinstance(frame, pd.DataFrame):
             name = f"DataFrame {position}"
@@ -96,7 +93,7 @@ def read_ink(
                 parts.append(gather(name, read_frame(frame)))
             except ValueError as error:
                 raise ValueError(f"{name}: {error}") from None
-    return as_bunch(parts, join_ink, sources)
+    return as_bunch(parts, join_ink, sources, "ink")
 
 
 def _read_xml(file: File) -> Iterable[Symbol]:

@@ -84,7 +84,7 @@ def scan_strokes(
             else:
                 end, value = _number(text, at)
                 plain = not np.isnan(value) and (text[end] <= _SPACE or text[end] == row_end)
-                if plain and (column == x or column == y):
+                if plain and (column == x or column == y):  # noqa: SIM109  (`in` is slow)
                     index = 2 * n_points + (column == y)
                     points[index] = value
                     if value == np.inf:

@@ -39,8 +39,9 @@ READ_ERRORS = (
 )
 
 _CODECS: dict[str, Any] = {".gz": gzip, ".tgz": gzip, ".bz2": bz2, ".xz": lzma}
-_PACKED = (".zip", ".tar", ".7z", ".rar", ".z", ".zst", *_CODECS)
-_ARCHIVE = re.compile(r"\.(zip|tgz|tar(\.(gz|bz2|xz))?|7z|rar|z|zst)$", re.IGNORECASE)
+_ZIPS = (".zip", ".npz")
+_PACKED = (*_ZIPS, ".tar", ".7z", ".rar", ".z", ".zst", *_CODECS)
+_ARCHIVE = re.compile(r"\.(zip|npz|tgz|tar(\.(gz|bz2|xz))?|7z|rar|z|zst)$", re.IGNORECASE)
 _HIDDEN = re.compile(r"(^|/)(\.[^./]|__MACOSX(/|$))")
 
 
@@ -104,6 +105,8 @@ def list_files(source: Any, open_files: ExitStack) -> list[File]:
     path = Path(source).expanduser()
     name = path.as_posix()
     if not (os.fspath(source) and path.exists()):
+        if members := _within_archive(path, open_files):
+            return members
         raise MissingSourceError(f"{name if source else repr(source)}: no such file or folder")
     if path.is_dir():
         return list(_walk(name, name))
@@ -116,6 +119,16 @@ def list_files(source: Any, open_files: ExitStack) -> list[File]:
         return _Unpacker(path.stat().st_size).unpack(name, stream)
     except READ_ERRORS as error:
         raise ValueError(f"{name}: {error}") from None
+
+
+def _within_archive(path: Path, open_files: ExitStack) -> list[File]:
+    """Return what a path stands for that leads into an archive, as `meta["source"]` does."""
+    archive = next((up for up in path.parents if _ARCHIVE.search(up.name) and up.is_file()), None)
+    name = path.as_posix()
+    files = [] if archive is None else list_files(archive, open_files)
+    for file in files:
+        file.named = file.name in (name, f"{name}.npy")  # NumPy adds that to an array's name.
+    return [file for file in files if file.named or file.name.startswith(f"{name}/")]
 
 
 class MissingSourceError(FileNotFoundError, ValueError):
@@ -201,7 +214,7 @@ class _Unpacker:
         return b"".join(chunks)
 
     def members(self, name: str, stream: IO[bytes]) -> Iterator[tuple[str, Callable[[int], bytes]]]:
-        if name.lower().endswith(".zip"):
+        if name.lower().endswith(_ZIPS):
             archive = zipfile.ZipFile(stream)
             self.spend(sum(member.file_size for member in archive.infolist()))
             for member in archive.infolist():

@@ -41,6 +41,8 @@ def gather(source: str, symbols: Iterable[Symbol], file: File | None = None) -> 
         if symbol.flaw or not n_points:
             skipped.append(f"{symbol.place} {symbol.flaw or 'has no points'}")
             continue
+        if 0 in sizes:
+            sizes = list(filter(None, sizes))
         kept.append(symbol)
         strokes += symbol.strokes
         stroke_sizes += sizes
@@ -48,7 +50,7 @@ def gather(source: str, symbols: Iterable[Symbol], file: File | None = None) -> 
     if not kept:
         return Part(source, None, skipped=skipped)
     points = np.concatenate(strokes)
-    if not np.abs(points).max() <= MAX_COORDINATE:
+    if not np.abs(points).max() <= MAX_COORDINATE:  # NaN fails this too.
         for symbol in kept:
             if not np.abs(np.concatenate(symbol.strokes)).max() <= MAX_COORDINATE:
                 raise ValueError(
@@ -61,10 +63,13 @@ def gather(source: str, symbols: Iterable[Symbol], file: File | None = None) -> 
 
 
 def join_ink(parts: list[Part]) -> Ink:
-    return Ink.from_arrays(
-        np.concatenate([NO_POINTS, *(part.data[0] for part in parts)]),
+    """Join the parts, which `gather` has checked already."""
+    points = np.empty((sum(len(part.data[0]) for part in parts), 2))
+    return Ink._adopt(
+        np.concatenate([NO_POINTS, *(part.data[0] for part in parts)], out=points),
         offsets_from_counts([size for part in parts for size in part.data[1]]),
         offsets_from_counts([size for part in parts for size in part.data[2]]),
+        None,
     )
 
 

@@ -135,7 +135,7 @@ def _symbols(columns: dict[str, Any], place: Place, delimiter: str | None) -> It
     if codes["writer"].min() >= 0:  # Each writer's samples may be numbered afresh.
         sample = _pairs(sample, codes["writer"])
     sample = pd.factorize(sample)[0]
-    if "sample" in columns and sample[-1] + 1 == n_rows > 2 and "label" not in columns:
+    if sample[-1] + 1 == n_rows > 2 and (codes["stroke"].max() or "stroke" not in columns):
         raise ValueError("each row has a sample of its own: rename that column if it counts rows")
     stroke = _pairs(sample, codes["stroke"])
     remedy = "Each symbol needs its own value in a column named sample"
@@ -161,7 +161,7 @@ def _symbols(columns: dict[str, Any], place: Place, delimiter: str | None) -> It
 
 
 def _pairs(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Number the distinct pairs in order of appearance."""
+    """Return a code for each distinct pair, in order of appearance."""
     return pd.factorize(first * (second.max() + 2) + second)[0]
 
 

@@ -19,7 +19,9 @@ MAX_INCLUDES = 100
 
 _KEYWORD = re.compile(r"\n[ \t]*\.([A-Za-z]\w*)")
 _SEGMENT = re.compile(
-    r'\s*(\S+)(?:\s+([\d?][\d\s:,-]*+))?\s*([A-Za-z]+|\?)?\s*(?:"(.*)"|(\S+))?\s*'
+    r"(\S++)(?:\s++([\d?][\d\s:,-]*+))?\s*+"  # The level and the ranges.
+    r'(?:(?:OK|GOOD|BAD|\?)(?![^\s"])|[A-Za-z]++(?=\s))?\s*+'  # The quality.
+    r'(?:"(.*)"|([^\s"]\S*+))?'  # The label.
 )
 _RANGE = re.compile(r"(\d+)(?::(\d+))?(?:-(\d+)(?::(\d+))?)?")
 _RESOLUTION = re.compile(r"([XY])_POINTS_PER_(INCH|MM)")
@@ -127,7 +129,7 @@ class Unipen:
     def add_segment(self, argument: str, place: str) -> None:
         if (match := _SEGMENT.fullmatch(" ".join(argument.split("\n")).strip())) is None:
             raise ValueError('a .SEGMENT is a level, components, a quality and a "label"')
-        level, ranges, _, quoted, bare = match.groups()
+        level, ranges, quoted, bare = match.groups()
         label = re.sub(r"\\(.)", lambda m: _ESCAPES.get(m[1], m[0]), quoted) if quoted else bare
         if label and "\ufffd" in label:
             raise ValueError("the label is not UTF-8 text: save the file as UTF-8")

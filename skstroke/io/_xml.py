@@ -8,7 +8,8 @@ _ENDS_EARLY = {errors.XML_ERROR_NO_ELEMENTS, errors.XML_ERROR_UNCLOSED_TOKEN}
 
 
 def parse_xml(data: bytes) -> ElementTree.Element:
-    if b"<!ENTITY" in data.replace(b"\0", b""):  # Zero bytes would hide it in UTF-16.
+    # The first test is quick, and nearly always enough. Zero bytes would hide the word in UTF-16.
+    if b"!" in data and b"<!ENTITY" in data.replace(b"\0", b""):
         raise ValueError("it declares XML entities, which are refused: they can expand without end")
     body = data.lstrip()
     try:
