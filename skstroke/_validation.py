@@ -6,6 +6,9 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+from sklearn.utils.validation import validate_data
+
+FLOATS = np.float64, np.float32
 
 
 def check_option(name: str, value: Any, options: Collection[Any]) -> None:
@@ -48,3 +51,17 @@ def check_sample_weight(sample_weight: Any, n_samples: int) -> np.ndarray:
     if not np.isfinite(weights).all() or (weights < 0).any() or not weights.any():
         raise ValueError("sample_weight must be finite and not negative, and not all zero.")
     return weights
+
+
+def check_features(estimator: Any, X: Any) -> np.ndarray:
+    """Return `X` as finite floats of the width that a fitted `estimator` expects."""
+    # For one row, scikit-learn's validation would take longer than prediction.
+    is_clean = (
+        type(X) is np.ndarray
+        and X.dtype in FLOATS
+        and X.shape[1:] == (estimator.n_features_in_,)
+        and len(X)
+        and not hasattr(estimator, "feature_names_in_")
+        and np.isfinite(X).all()
+    )
+    return X if is_clean else validate_data(estimator, X, dtype=FLOATS, reset=False)
