@@ -118,6 +118,32 @@ class Ink:
         """The number of symbols, as the shape of a 1-D array."""
         return (len(self),)
 
+    def to_frame(self, labels: Iterable[Any] | None = None) -> pd.DataFrame:
+        """Return a table with a row for each point, which `read_ink` reads back unchanged.
+
+        The columns are `sample` and `stroke`, both counted from 0, `x` and `y`, and `label` if
+        `labels` gives one for each symbol.
+
+        Examples
+        --------
+        >>> from skstroke import Ink
+        >>> Ink([[[(0, 5), (10, 5)]], [[(3, 3)]]]).to_frame(["-", "."])
+           sample label  stroke     x    y
+        0       0     -       0   0.0  5.0
+        1       0     -       0  10.0  5.0
+        2       1     .       0   3.0  3.0
+        """
+        stroke_sizes = np.diff(self.stroke_offsets)
+        sample = np.arange(len(self)).repeat(np.diff(self.symbol_offsets))
+        stroke = np.arange(len(sample)) - self.symbol_offsets[sample]
+        columns = {"sample": sample.repeat(stroke_sizes)}
+        if labels is not None:
+            if isinstance(labels, str) or len(labels := list(labels)) != len(self):
+                raise ValueError(f"labels must have one entry for each of the {len(self)} symbols.")
+            columns["label"] = np.fromiter(labels, dtype=object)[columns["sample"]]
+        x, y = self.points.T
+        return pd.DataFrame({**columns, "stroke": stroke.repeat(stroke_sizes), "x": x, "y": y})
+
     def __len__(self) -> int:
         return len(self.symbol_offsets) - 1
 
