@@ -1,5 +1,6 @@
 """Meta-estimators that split a problem of many classes into smaller ones."""
 
 from skstroke.multiclass._binary_tasks import OneVsAllClassifier, OneVsOneClassifier
+from skstroke.multiclass._tree_decomposition import TreeDecompositionClassifier
 
-__all__ = ["OneVsAllClassifier", "OneVsOneClassifier"]
+__all__ = ["OneVsAllClassifier", "OneVsOneClassifier", "TreeDecompositionClassifier"]

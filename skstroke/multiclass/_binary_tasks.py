@@ -29,6 +29,7 @@ from skstroke.multiclass._meta import (
     confidences,
     fit_clone,
     put_first,
+    shares_work,
     winners,
 )
 
@@ -65,7 +66,7 @@ class _BinaryTasks(MetaClassifier, ABC):
         self._check_estimator()
         decomposition = self._choose_decomposition()
         y = validate_data(self, y=y)
-        if _shares_work(self.estimator):
+        if shares_work(self.estimator):
             shared = clone(self.estimator)
             shared.fit_decomposition(X, y, decomposition, sample_weight=sample_weight)
             self.estimators_, self.classes_, self._columns = [shared], shared.classes_, None
@@ -143,7 +144,7 @@ class _BinaryTasks(MetaClassifier, ABC):
         """Return the base that holds all the tasks, if there is one."""
         if not hasattr(self, "estimators_"):
             check_is_fitted(self, "estimators_")
-        return self.estimators_[0] if _shares_work(self.estimators_[0]) else None
+        return self.estimators_[0] if shares_work(self.estimators_[0]) else None
 
     def _map_tasks(
         self,
@@ -282,10 +283,6 @@ class OneVsOneClassifier(_BinaryTasks):
 
     def _couple(self, positive: np.ndarray) -> np.ndarray:
         return _couple_pairs(positive, len(self.classes_))
-
-
-def _shares_work(estimator: Any) -> bool:
-    return hasattr(estimator, "fit_decomposition")
 
 
 def _fit_task(

@@ -34,6 +34,11 @@ def base_has_probabilities(meta: MetaClassifier) -> bool:
     return hasattr(meta.estimator, "predict_proba")
 
 
+def shares_work(estimator: Any) -> bool:
+    """Tell whether a base offers to fit all the binary tasks of a decomposition together."""
+    return hasattr(estimator, "fit_decomposition")
+
+
 def fit_clone(estimator: Any, X: Any, y: np.ndarray, weights: np.ndarray | None) -> Any:
     """Fit a copy of `estimator`. In a pipeline, the weights are for the last step."""
     keywords = {} if weights is None else {_weight_keyword(estimator): weights}
@@ -64,6 +69,19 @@ def confidences(fitted: Any, X: Any) -> np.ndarray:
     else:
         scores = (fitted.predict(X)[:, np.newaxis] == fitted.classes_).astype(np.float64)
     return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
+
+
+def class_scores(fitted: Any, X: Any) -> np.ndarray:
+    """Return `confidences` with a column for each class, even if there are two."""
+    scores = confidences(fitted, X)
+    if scores.ndim == 1:
+        return np.column_stack([-scores, scores])
+    if (
+        scores.shape[1] != len(fitted.classes_)
+        or getattr(fitted, "decision_function_shape", "") == "ovo"
+    ):
+        raise ValueError("The base's decision_function must have one column for each class.")
+    return scores
 
 
 def winners(scores: np.ndarray) -> np.ndarray:
