@@ -1,0 +1,5 @@
+"""Choose features and parameters together."""
+
+from skstroke.selection._genetic import GeneticSearchCV
+
+__all__ = ["GeneticSearchCV"]
