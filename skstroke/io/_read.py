@@ -1,5 +1,6 @@
 """What reading ink and reading images share: going through the files, and the result."""
 
+import gc
 import os
 import posixpath
 import warnings
@@ -42,6 +43,9 @@ def open_files(
 ) -> Iterator[list[File]]:
     """Give the files of all paths, in order of path."""
     with ExitStack() as stack:
+        if gc.isenabled():  # Parsers make millions of objects, which it would scan again and again.
+            gc.disable()
+            stack.callback(gc.enable)
         files = [file for path in paths for file in list_files(path, stack)]
         if pattern is not None:
             patterns = as_list(pattern)
@@ -97,8 +101,9 @@ def as_bunch(
     for part in parts:
         times_read[part.source] += 1
         prefix = part.source + "#" * times_read[part.source]
+        ids = {number: f"{prefix}{number}" for number in set(part.expressions)}
         files += [part.source] * len(part.labels)
-        expressions += [f"{prefix}{number}" for number in part.expressions]
+        expressions += map(ids.__getitem__, part.expressions)
     writers = [writer for part in parts for writer in part.writers]
     return Bunch(
         data=join(parts),

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 from sklearn.utils import Bunch
 
+from skstroke.io._crohme import read_crohme
 from skstroke.io._gestures import read_gestures
 from skstroke.io._inkml import InkML
 from skstroke.io._json import read_json
@@ -97,7 +98,10 @@ def read_ink(
 
 
 def _read_xml(file: File) -> Iterable[Symbol]:
-    root = parse_xml(file.read())
+    data = file.read()
+    if symbols := read_crohme(data):
+        return symbols
+    root = parse_xml(data)
     if local_name(root.tag) == "ink":
         return InkML(root)
     if root.tag == "Gesture" or root.find("Gesture") is not None:
