@@ -1,0 +1,241 @@
+"""Public data sets, downloaded from their makers on first use."""
+
+import json
+import posixpath
+import re
+import tempfile
+import warnings
+import zipfile
+from collections.abc import Iterable, Sequence
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import numpy as np
+from sklearn.datasets import load_svmlight_file
+from sklearn.utils import Bunch
+
+from skstroke._validation import check_number, check_option
+from skstroke.datasets._download import TIMEOUT, DataHome, Remote, cache_folder, fetch
+from skstroke.io import read_ink
+
+CROHME_2013 = Remote("ICFHR_package.zip", "https://www.isical.ac.in/~crohme/ICFHR_package.zip")
+CROHME_2023 = Remote("CROHME23.zip", "https://zenodo.org/records/8428035/files/CROHME23.zip")
+PENDIGITS = Remote(
+    "pendigits.zip",
+    "https://archive.ics.uci.edu/static/public/81/pen+based+recognition+of+handwritten+digits.zip",
+)
+QUICKDRAW_URL = "https://storage.googleapis.com/quickdraw_dataset/full/raw"
+_LIBSVM_URL = "https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/multiclass"
+USPS_TRAIN = Remote("usps.bz2", f"{_LIBSVM_URL}/usps.bz2", "md5:ec16c51db3855ca6c91edd34d0e9b197")
+USPS_TEST = Remote(
+    "usps.t.bz2", f"{_LIBSVM_URL}/usps.t.bz2", "md5:8ea070ee2aca1ac39742fdd1ef5ed118"
+)
+
+# The files of each subset, and the number of its symbols. Later packages mix the 2014 test set
+# with other files, from which only its names tell it apart.
+_CROHME_SUBSETS = {
+    "train": (["*/TrainINKML[/.]*"], 85_782),
+    "2013": (["*/TestINKMLGT[/.]*"], 6_082),
+    "2014": ([f"*/{it}_*.inkml" for it in ("[123][0-9]_em", "5[0-9][0-9]_em", "RIT_2014")], 10_019),
+}
+
+
+def fetch_crohme(
+    subset: str = "train",
+    *,
+    data_home: DataHome = None,
+    download_if_missing: bool = True,
+    return_X_y: bool = False,
+) -> Any:
+    """Load the 101 mathematical symbols of the CROHME competitions, for research use only.
+
+    Parameters
+    ----------
+    subset : {"train", "2013", "2014"}, default="train"
+        The 85,782 training symbols, or the test set of that year. "2014" comes from the much
+        larger package of 2023.
+    data_home : path, optional
+        Files are kept in its sub-folder `skstroke`. By default, scikit-learn's data folder.
+    download_if_missing : bool, default=True
+        If False, raise an `OSError` instead of downloading.
+    return_X_y : bool, default=False
+        Return only `(data, target)`.
+
+    Returns
+    -------
+    Bunch
+        As from `read_ink`, with the makers and the terms of use in `DESCR`.
+    """
+    check_option("subset", subset, _CROHME_SUBSETS)
+    pattern, n_symbols = _CROHME_SUBSETS[subset]
+    path = fetch(CROHME_2023 if subset == "2014" else CROHME_2013, data_home, download_if_missing)
+    symbols = read_ink(path, pattern=[f"*/{path.name}{member}" for member in pattern])
+    if len(symbols.data) != n_symbols:
+        warnings.warn(
+            f"{path} has {len(symbols.data):,} symbols in the subset {subset!r}, not the "
+            f"{n_symbols:,} of the competition. Results will not compare with published ones.",
+            stacklevel=2,
+        )
+    description = (
+        "CROHME: symbols from handwritten formulae, collected and labelled by the organisers of "
+        "the Competition on Recognition of Online Handwritten Mathematical Expressions (Mouchère "
+        "et al.).\n\nTerms of use: research only."
+    )
+    return _result(symbols, description, return_X_y)
+
+
+def fetch_pendigits(
+    subset: str = "train",
+    *,
+    data_home: DataHome = None,
+    download_if_missing: bool = True,
+    return_X_y: bool = False,
+) -> Any:
+    """Load the UCI pen digits as they were drawn, not resampled.
+
+    Parameters
+    ----------
+    subset : {"train", "test"}, default="train"
+        7,494 digits by 30 writers, or 3,498 by 14 others.
+    data_home, download_if_missing, return_X_y
+        As in `fetch_crohme`.
+
+    Returns
+    -------
+    Bunch
+        As from `read_ink`, with the makers and the terms of use in `DESCR`.
+    """
+    from unlzw3 import unlzw
+
+    check_option("subset", subset, ("train", "test"))
+    path = fetch(PENDIGITS, data_home, download_if_missing)
+    name = f"pendigits-orig.{subset[:3]}"
+    try:
+        with zipfile.ZipFile(path) as archive:
+            members = {posixpath.basename(member): member for member in archive.namelist()}
+            text = unlzw(archive.read(members[f"{name}.Z"]))
+    except (KeyError, ValueError, zipfile.BadZipFile) as error:
+        raise ValueError(f"{path} holds no readable {name}.Z. Delete it and retry.") from error
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, name).write_bytes(text)
+        digits = read_ink(Path(folder, name))
+    # Each digit has a comment: its label, its writer's number in this subset, and its own.
+    writers = re.findall(rb"\.COMMENT +\d +(\d+)", text)
+    digits.meta["writer"] = [f"{subset}-{writer.decode()}" for writer in writers]
+    digits.meta["source"] = source = f"{path.as_posix()}/{name}.Z"
+    digits.meta["expression"] = [f"{source}#{number}" for number in range(len(writers))]
+    description = (
+        "Pen-Based Recognition of Handwritten Digits, by E. Alpaydin and F. Alimoglu (UCI Machine "
+        "Learning Repository, data set 81).\n\nTerms of use: CC BY 4.0."
+    )
+    return _result(digits, description, return_X_y)
+
+
+def fetch_quickdraw(
+    categories: str | Sequence[str],
+    *,
+    n_per_class: int = 1000,
+    data_home: DataHome = None,
+    download_if_missing: bool = True,
+    return_X_y: bool = False,
+) -> Any:
+    """Load raw drawings from Google's Quick, Draw!, downloading only as many as are asked for.
+
+    Parameters
+    ----------
+    categories : str or list of str
+        Any of the 345 classes, such as `["circle", "paper clip"]`.
+    n_per_class : int, default=1000
+        How many drawings to take from the start of each class.
+    data_home, download_if_missing, return_X_y
+        As in `fetch_crohme`.
+
+    Returns
+    -------
+    Bunch
+        As from `read_ink`, with the makers and the terms of use in `DESCR`.
+    """
+    check_number("n_per_class", n_per_class, integer=True, at_least=1)
+    names = [categories] if isinstance(categories, str) else list(dict.fromkeys(categories))
+    if not names or not all(isinstance(it, str) and re.fullmatch(r"[\w -]+", it) for it in names):
+        raise ValueError(f"categories must be names such as 'paper clip'; got {categories!r}.")
+    paths = [_quickdraw_file(name, n_per_class, data_home, download_if_missing) for name in names]
+    description = (
+        "The Quick, Draw! Dataset, by Google: drawings by players of the game, each labelled with "
+        "the word that they were asked to draw.\n\nTerms of use: CC BY 4.0."
+    )
+    return _result(read_ink(paths), description, return_X_y)
+
+
+def _quickdraw_file(name: str, count: int, data_home: DataHome, download_if_missing: bool) -> Path:
+    remote = Remote(
+        f"quickdraw/{name}.first-{count}.ndjson", f"{QUICKDRAW_URL}/{quote(name)}.ndjson"
+    )
+    path = cache_folder(data_home) / remote.name
+    whole = path.with_name(f"{name}.ndjson")
+    if whole.exists():
+        with whole.open("rb") as lines:
+            _save_drawings(lines, count, path)
+    downloader = partial(_download_drawings, count)
+    return fetch(remote, data_home, download_if_missing, downloader, by_hand=whole.name)
+
+
+def _download_drawings(count: int, url: str, path: str, cache: Any) -> None:
+    import requests
+
+    with requests.get(url, stream=True, timeout=TIMEOUT) as response:
+        response.raise_for_status()
+        _save_drawings(response.iter_lines(1 << 16), count, Path(path))
+
+
+def _save_drawings(lines: Iterable[bytes], count: int, path: Path) -> None:
+    drawings = list(islice(filter(None, map(bytes.strip, lines)), count))
+    try:
+        json.loads(drawings[-1])
+    except (IndexError, ValueError):
+        raise ValueError(f"the drawings for {path.name} are cut short, or not JSON") from None
+    path.write_bytes(b"\n".join(drawings))
+
+
+def fetch_usps(
+    subset: str = "train",
+    *,
+    data_home: DataHome = None,
+    download_if_missing: bool = True,
+    return_X_y: bool = False,
+) -> Any:
+    """Load the USPS digits, scanned from envelopes.
+
+    Parameters
+    ----------
+    subset : {"train", "test"}, default="train"
+        7,291 or 2,007 digits.
+    data_home, download_if_missing, return_X_y
+        As in `fetch_crohme`.
+
+    Returns
+    -------
+    Bunch
+        `data`, of shape (n_digits, 16, 16) with ink as 1 and paper as 0; `target`, the strings
+        "0" to "9"; and the makers and the terms of use in `DESCR`.
+    """
+    check_option("subset", subset, ("train", "test"))
+    path = fetch(USPS_TRAIN if subset == "train" else USPS_TEST, data_home, download_if_missing)
+    # This copy has pixels from -1 to 1, and numbers the digits from 1.
+    pixels, classes = load_svmlight_file(path, n_features=256, dtype=np.float32, zero_based=False)
+    digits = Bunch(
+        data=(pixels.toarray().reshape(-1, 16, 16) + 1) / 2,
+        target=(classes.astype(int) - 1).astype(str).astype(object),
+    )
+    description = (
+        "USPS: digits scanned from envelopes by the United States Postal Service (J. J. Hull, "
+        "1994), in the copy of the LIBSVM data collection.\n\nTerms of use: none are stated."
+    )
+    return _result(digits, description, return_X_y)
+
+
+def _result(data_set: Bunch, description: str, return_X_y: bool) -> Any:
+    return (data_set.data, data_set.target) if return_X_y else Bunch(**data_set, DESCR=description)
