@@ -80,7 +80,7 @@ def confusion_cells(confusions: pd.DataFrame) -> pd.DataFrame:
             "Written": confusions["true"],
             "Read as": confusions["predicted"],
             "Count": confusions["count"].map("{:,}".format),
-            "Of the class": confusions["share"].map("{:.0%}".format),
+            "Of the class": confusions["share"].map("{:.1%}".format),
         }
     )
 

@@ -12,7 +12,7 @@ from sklearn.utils import _safe_indexing
 
 from skstroke.evaluation._splits import Fold
 
-_REHEARSAL_CLASSES, _REHEARSAL_SAMPLES = 3, 20
+_REHEARSAL_SIZE = 4000  # Enough to reach the kernels that only large inputs use.
 
 
 class Data(NamedTuple):
@@ -54,13 +54,16 @@ def run_trial(model: Any, data: Data, fold: Fold) -> Trial:
 
 
 def rehearse(model: Any, data: Data, fold: Fold) -> None:
-    """Run a model on a few samples, so that no fold's time includes compiling or loading code."""
-    labels = pd.Series(data.y[fold[0]], index=fold[0])
-    labels = labels[labels.isin(labels.value_counts().index[:_REHEARSAL_CLASSES])]
-    few = labels.groupby(labels).head(_REHEARSAL_SAMPLES).index.to_numpy()
+    """Run a model on part of a fold, to keep compiling and loading code out of the times."""
+    train, test = fold
+    size = min(len(train) // 2, _REHEARSAL_SIZE)
+    by_class = pd.Series(train).groupby(data.y[train])
+    commonest_first = np.lexsort((by_class.ngroup(), -by_class.transform("size")))
+    # Few classes are quick to learn, but there must be three.
+    part = train[commonest_first[by_class.cumcount().to_numpy()[commonest_first] <= size // 3]]
     # Some models need more samples than this. Any other fault will show in the real folds.
     with warnings.catch_warnings(action="ignore"), suppress(Exception):
-        run_trial(model, data, (few, fold[1][:_REHEARSAL_SAMPLES]))
+        run_trial(model, data, (part[:size], test[: size // 4 + 1]))
 
 
 def class_scores(model: Any, X: Any) -> np.ndarray | None:

@@ -9,6 +9,7 @@ from skstroke.plot._memory import MemoryPathDisplay
 from skstroke.plot._preprocessing import PreprocessingDisplay
 from skstroke.plot._sheet import SheetDisplay
 from skstroke.plot._tangents import TangentDisplay
+from skstroke.plot._tree import TreeDisplay
 
 __all__ = [
     "ConfusionsDisplay",
@@ -17,4 +18,5 @@ __all__ = [
     "PreprocessingDisplay",
     "SheetDisplay",
     "TangentDisplay",
+    "TreeDisplay",
 ]

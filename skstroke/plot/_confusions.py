@@ -22,7 +22,7 @@ from skstroke.plot._canvas import (
 )
 
 _CELL_INCHES = 0.42
-_BAR, _FIGURES = 2.6, 2.0  # Widths, in cells.
+_BAR, _FIGURES = 2.6, 2.3  # Widths, in cells.
 
 
 class ConfusionsDisplay(Display):
@@ -112,7 +112,7 @@ class ConfusionsDisplay(Display):
         for row, length, count, share in zip(
             rows, lengths, table["count"], table["share"], strict=True
         ):
-            write(ax, bars + length + 0.12, row, f"{count:,} ({share:.0%})", ha="left")
+            write(ax, bars + length + 0.12, row, f"{count:,} ({share:.1%})", ha="left")
         ax.hlines(np.arange(len(table) + 1) - 0.5, left, right, color=FAINT, lw=0.6)
         cells = [(column, row) for row in rows for column in range(len(examples[row]))]
         draw_samples(ax, samples[shown], np.array(cells), order=False)

@@ -11,6 +11,7 @@ from skstroke import plot
 from skstroke.datasets import make_symbols
 from skstroke.evaluation import evaluate
 from skstroke.features import HBF49
+from skstroke.multiclass import TreeDecompositionClassifier
 from skstroke.neighbors import AssociativeMemoryClassifier
 from skstroke.preprocessing import InkPreprocessor, Smoother
 
@@ -79,7 +80,7 @@ def test_preprocessing_follows_a_pipeline_as_far_as_it_gives_ink():
 def test_confusions_show_the_samples_that_were_misread():
     true, predicted = ["$", "$", "$", "<", "<", None], ["$", "\\sqrt", "\\sqrt", "$", "<", "<"]
     display = plot.ConfusionsDisplay.from_predictions(DIGITS.images[:6], true, predicted)
-    assert {"$", "\\sqrt", "2 (67%)", "1 (50%)"} <= set(texts(display))
+    assert {"$", "\\sqrt", "2 (66.7%)", "1 (50.0%)"} <= set(texts(display))
     shown = [image.get_array() for image in display.ax_.images]
     np.testing.assert_array_equal(shown, DIGITS.images[[1, 2, 3]])
 
@@ -108,6 +109,21 @@ def test_displays_of_a_study():
         plot.ConfusionsDisplay.from_study(study, DIGITS.data, model="other")
     with pytest.raises(ValueError, match="too few"):
         plot.ConfusionsDisplay.from_study(study, DIGITS.data[:3])
+
+
+def test_a_tree_gives_its_rules_and_the_classes_of_its_leaves():
+    X, y = np.repeat([[0], [10], [20]], 8, axis=0), np.repeat(["$", "\\sqrt", "<"], 8)
+    model = make_pipeline(TreeDecompositionClassifier(DummyClassifier(), class_limit=1)).fit(X, y)
+    display = plot.TreeDisplay.from_estimator(model, feature_names=["width"])
+    leaves = {f"1 class, 8 samples\n{label}" for label in y}
+    assert set(texts(display)) == {"yes", "no", "width\n≤ 5", "width\n≤ 15", *leaves}
+    rows = {text.get_text()[-1]: text.get_position()[1] for text in display.ax_.texts}
+    assert (rows["$"], rows["t"], rows["<"]) == (0, 1, 2)
+    assert texts(display.plot(max_depth=0)) == ["3 classes, 24 samples\n$  <  \\sqrt"]
+    with pytest.raises(ValueError, match="2 feature_names for 1"):
+        plot.TreeDisplay.from_estimator(model, feature_names=["a", "b"])
+    with pytest.raises(ValueError, match="got DummyClassifier"):
+        plot.TreeDisplay.from_estimator(DummyClassifier().fit(X, y))
 
 
 def test_tangents_bear_the_names_of_what_they_do():

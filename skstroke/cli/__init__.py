@@ -1,0 +1,5 @@
+"""The `skstroke` command."""
+
+from skstroke.cli._main import main
+
+__all__ = ["main"]

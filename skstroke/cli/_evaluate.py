@@ -1,0 +1,84 @@
+"""`skstroke evaluate`."""
+
+import json
+from argparse import Namespace
+from typing import Any
+
+import pandas as pd
+
+from skstroke._printable import printable
+from skstroke.cli._files import check_output, read_data, report, require_labels
+from skstroke.cli._models import make_models, model_input
+from skstroke.evaluation import Study, evaluate
+from skstroke.evaluation._text import fold_sizes
+
+_N_CONFUSIONS = 10
+
+
+def run(args: Namespace) -> None:
+    """Evaluate the named models, and print the study."""
+    if args.test and (args.by_writer or args.folds or not args.data):
+        raise ValueError(
+            "--test needs training data before it, and excludes --by-writer and --folds."
+        )
+    if args.folds == 1:
+        raise ValueError("--folds must be at least 2.")
+    names = args.model or ["default"]
+    data = read_data(args.data, args.folder_labels)
+    require_labels(data)
+    models = make_models(names, data.kind)
+    tested = read_data(args.test, args.folder_labels) if args.test else data
+    require_labels(tested)
+    if tested.kind != data.kind:
+        raise ValueError(f"{data.name} holds {data.kind}, but {tested.name} holds {tested.kind}.")
+    if args.report:
+        check_output(args.report, data, tested)
+
+    context = "context" in names
+    study = evaluate(
+        models,
+        model_input(data, context),
+        data.target,
+        cv=args.folds or 5,
+        writers=data.meta if args.by_writer else None,
+        test=(model_input(tested, context), tested.target) if args.test else None,
+        memory=args.cache,
+    )
+    if n_skipped := len(data.skipped) + (len(tested.skipped) if args.test else 0):
+        study.notes.append(f"Unreadable files and empty symbols ({n_skipped:,}) were skipped.")
+    if not args.data:
+        study.notes.append("The data is synthetic: these figures say little of real handwriting.")
+    if context:
+        study.notes.append("The model context relies on the given segmentation of expressions.")
+    title = data.name + f", tested on {tested.name}" * bool(args.test)
+    if args.report:
+        page = study.to_html(tested.data, title=f"Study of {title}")
+        args.report.write_text(page, encoding="utf-8", errors="backslashreplace")
+        report(f"Wrote {args.report}")
+    print(_as_json(study, title) if args.json else f"Data: {printable(title)}\n{study}")
+
+
+def _as_json(study: Study, title: str) -> str:
+    """Describe all models, and the first one at the top level too."""
+    n_train, n_test = fold_sizes(study)
+    models = _records(study.summary)
+    confusions = study.confusions.groupby("model").head(_N_CONFUSIONS).drop(columns="samples")
+    result = {
+        **models[0],
+        "n_train": n_train,
+        "n_test": n_test,
+        "n_classes": study.n_classes,
+        "n_folds": study.folds["fold"].nunique(),
+        "top_k": study.top_k,
+        "data": title,
+        "split": study.split,
+        "notes": study.notes,
+        "models": models,
+        "comparisons": _records(study.comparisons),
+        "confusions": _records(confusions),
+    }
+    return json.dumps(result, indent=2)
+
+
+def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    return table.astype(object).where(table.notna(), None).to_dict("records")  # JSON has no NaN.

@@ -1,0 +1,67 @@
+"""`skstroke predict`."""
+
+import json
+from argparse import Namespace
+from typing import Any
+
+import numpy as np
+from sklearn.base import is_classifier
+
+from skstroke import load
+from skstroke._printable import printable
+from skstroke.cli._files import read_data
+from skstroke.cli._models import model_input
+from skstroke.evaluation._trial import class_scores
+
+_BATCH_SIZE = 10_000  # Bounds the table of scores, which has a column a class.
+
+
+def run(args: Namespace) -> None:
+    """Print each symbol's file, its place there, and its best labels with their scores."""
+    model = load(args.model)
+    if not is_classifier(model):
+        raise ValueError(f"{args.model} holds a {type(model).__name__}, which is no classifier.")
+    data = read_data(args.data)
+    context = any(
+        value is True and key.endswith("context") for key, value in model.get_params().items()
+    )
+    try:
+        X = model_input(data, context)
+        batches = (X[start : start + _BATCH_SIZE] for start in range(0, len(X), _BATCH_SIZE))
+        guesses = [row for batch in batches for row in _best(model, batch, args.top)]
+    except ValueError as error:
+        raise ValueError(
+            f"{args.model} cannot label the {data.kind} of {data.name}. Was it trained on "
+            f"{data.kind}? ({error})"
+        ) from None
+
+    sources = data.meta["source"]
+    rows = zip(sources, sources.groupby(sources).cumcount().tolist(), guesses, strict=True)
+    if args.json:
+        score = "probability" if hasattr(model, "predict_proba") else "score"
+        symbols = [
+            {
+                "source": source,
+                "index": index,
+                "label": best[0][0],
+                "top": [{"label": label, score: value} for label, value in best],
+            }
+            for source, index, best in rows
+        ]
+        print(json.dumps(symbols, indent=2))
+    else:
+        for source, index, best in rows:
+            fields = (
+                f"{printable(label)}\t{'' if value is None else f'{value:.3f}'}"
+                for label, value in best
+            )
+            print(printable(source), index, *fields, sep="\t")
+
+
+def _best(model: Any, X: Any, k: int) -> list[list[tuple[Any, float | None]]]:
+    """Return each sample's `k` best labels with their scores, or its one label if it has none."""
+    if (scores := class_scores(model, X)) is None:
+        return [[(label, None)] for label in model.predict(X).tolist()]
+    columns = np.argsort(-scores, axis=1, kind="stable")[:, :k]
+    labels, scores = model.classes_[columns].tolist(), np.take_along_axis(scores, columns, 1)
+    return [list(zip(*pair, strict=True)) for pair in zip(labels, scores.tolist(), strict=True)]

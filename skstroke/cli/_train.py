@@ -1,0 +1,34 @@
+"""`skstroke train`."""
+
+import time
+from argparse import Namespace
+
+import pandas as pd
+
+from skstroke import save
+from skstroke._printable import printable
+from skstroke.cli._files import check_output, read_data, report, require_labels
+from skstroke.cli._models import make_models, model_input
+
+
+def run(args: Namespace) -> None:
+    """Fit the named model on all labelled samples, and save it."""
+    data = read_data(args.data, args.folder_labels)
+    require_labels(data)
+    check_output(args.output, data)
+    (model,) = make_models([args.model], data.kind).values()
+    labelled = pd.notna(data.target)
+    if not labelled.all():
+        report(f"Samples without a label ({(~labelled).sum():,}) are left out")
+    X, y = model_input(data, args.model == "context")[labelled], data.target[labelled]
+    if (n_classes := len(set(y))) < 2:
+        raise ValueError(f"Training needs two classes or more, but {data.name} has only {y[0]!r}.")
+    report(f"Fitting {len(y):,} samples")
+    start = time.perf_counter()
+    model.fit(X, y)
+    seconds = time.perf_counter() - start
+    save(model, args.output)
+    print(
+        f"Saved {printable(args.output)}: the {args.model} model for {data.kind}, fitted on "
+        f"{len(y):,} samples of {n_classes:,} classes in {seconds:.1f} s"
+    )
