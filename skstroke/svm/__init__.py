@@ -1,6 +1,7 @@
 """Support vector classifiers."""
 
 from skstroke.svm._cv import KernelSVCCV
+from skstroke.svm._libsvm import LibSVC
 from skstroke.svm._svc import KernelSVC
 
-__all__ = ["KernelSVC", "KernelSVCCV"]
+__all__ = ["KernelSVC", "KernelSVCCV", "LibSVC"]
