@@ -1,0 +1,100 @@
+"""Every public estimator, fitted on a little synthetic data.
+
+`python -m tests.persistence.examples` writes them, and their answers, as the file of the current
+format. Do that once for each format: the files of released formats must never change.
+"""
+
+from importlib import import_module
+from pathlib import Path
+from pkgutil import iter_modules
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.model_selection import StratifiedKFold
+from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
+
+import skstroke
+from skstroke import Ink
+from skstroke._persistence._archive import FORMAT
+from skstroke.datasets import make_symbols
+from skstroke.svm import KernelSVC
+
+FOLDER = Path(__file__).parent
+ON_IMAGES = "image", "neighbors", "DigitClassifier"
+ARGUMENTS = {
+    "GeneticSearchCV": {
+        "estimator": KernelSVC(),
+        "population_size": 4,
+        "n_tries": 2,
+        "max_generations": 1,
+        "cv": 2,
+    },
+    "KernelSVC": {"calibrate": True},
+    "KernelSVCCV": {
+        "estimator": KernelSVC(),
+        "param_grid": {"C": [1, 2]},
+        "cv": StratifiedKFold(2),
+    },
+    "OneVsAllClassifier": {"estimator": KernelSVC(kernel="linear")},
+    "OneVsOneClassifier": {"estimator": KernelSVC(kernel="poly"), "aggregation": "confidence"},
+    "TreeDecompositionClassifier": {"estimator": KernelSVC()},
+}
+
+
+def public_estimators():
+    packages = [found.name for found in iter_modules(skstroke.__path__, "skstroke.") if found.ispkg]
+    modules = [skstroke, *(import_module(name) for name in packages if "._" not in name)]
+    exported = (getattr(module, name) for module in modules for name in module.__all__)
+    return [each for each in exported if isinstance(each, type) and issubclass(each, BaseEstimator)]
+
+
+def training_data():
+    ink, y = make_symbols(24, n_classes=3, random_state=0, return_X_y=True)
+    labels = np.unique(y, return_inverse=True)[1]
+    rng = np.random.default_rng(0)
+    table = rng.normal(size=(len(y), 4)) + labels[:, np.newaxis]
+    images = (rng.random((3, 64)) < 0.4)[labels] ^ (rng.random((len(y), 64)) < 0.1)
+    arrays = dict(zip(("points", "strokes", "symbols"), ink.arrays, strict=True))
+    return arrays | {"table": table, "images": images.astype(float), "y": np.asarray(y, str)}
+
+
+def input_for(estimator, data):
+    if {type(estimator).__name__, type(estimator).__module__.split(".")[1]} & set(ON_IMAGES):
+        return data["images"]
+    if get_tags(estimator).input_tags.two_d_array:
+        return data["table"]
+    return Ink.from_arrays(data["points"], data["strokes"], data["symbols"])
+
+
+def fit_example(kind, data):
+    estimator = kind(**ARGUMENTS.get(kind.__name__, {}))
+    if "random_state" in estimator.get_params():
+        estimator.set_params(random_state=0)
+    if not hasattr(estimator, "fit_resample"):
+        estimator.fit(input_for(estimator, data), data["y"])
+    return estimator
+
+
+def answers(estimator, data):
+    """Return what each method gives, as arrays."""
+    X, found = input_for(estimator, data), {}
+    for method in ("predict", "predict_proba", "decision_function", "transform", "fit_resample"):
+        if hasattr(estimator, method):
+            call = getattr(estimator, method)
+            answer = call(X, data["y"])[0] if method == "fit_resample" else call(X)
+            answer = answer.points if isinstance(answer, Ink) else answer
+            found[f"{type(estimator).__name__}.{method}"] = answer
+    return found
+
+
+def write_current_format():
+    data = training_data()
+    fitted = [(kind.__name__, fit_example(kind, data)) for kind in public_estimators()]
+    skstroke.save(Pipeline(fitted), FOLDER / f"format_{FORMAT}.skops")  # It only holds them.
+    expected = {key: value[:4] for _, each in fitted for key, value in answers(each, data).items()}
+    np.savez_compressed(FOLDER / f"format_{FORMAT}.npz", **data, **expected)
+
+
+if __name__ == "__main__":
+    write_current_format()
