@@ -6,12 +6,18 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from skstroke._ink import Ink
     from skstroke._persistence import load, save
+    from skstroke._recognizers import DigitClassifier
 
 __version__ = "0.1.0"
-__all__ = ["Ink", "load", "save"]
+__all__ = ["DigitClassifier", "Ink", "load", "save"]
 
 # Imported on first use, so that `import skstroke` waits for neither numba nor scikit-learn.
-_HOMES = {"Ink": "_ink", "load": "_persistence", "save": "_persistence"}
+_HOMES = {
+    "DigitClassifier": "_recognizers",
+    "Ink": "_ink",
+    "load": "_persistence",
+    "save": "_persistence",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_consistent_length, check_random_state
 
@@ -15,7 +16,7 @@ from skstroke.image._warping import warp
 
 
 class ImageAugmenter(BaseEstimator):
-    """More training images: the originals, then shifted, rotated and bent copies of them.
+    """More training images: the originals, then shifted, rotated, bent and thickened copies of them.
 
     Row `i` of the result comes from original `i % n`. Each copy of each image draws its own
     distortion, uniformly within the limits below. Ink must be higher than paper. Use it after
@@ -33,9 +34,11 @@ class ImageAugmenter(BaseEstimator):
         Largest relative change of the width, and of the height.
     shear : float, default=0.1
         Largest horizontal shear.
-    bend : float, default=0.1
+    bend : float, default=0.07
         Largest coefficient of a quadratic displacement, which curves strokes and moves the
         parts of a symbol against each other. Lengths are in halves of the longer side.
+    thickness : float, default=0.025
+        Largest move of the ink's edges, in or out, as a share of the longer side.
     image_shape : (int, int), default=None
         Height and width of flat rows that are not square. One of them may be -1.
     random_state : int, RandomState or None, default=None
@@ -61,7 +64,8 @@ class ImageAugmenter(BaseEstimator):
         rotation: float = 10,
         scale: float = 0.1,
         shear: float = 0.1,
-        bend: float = 0.1,
+        bend: float = 0.07,
+        thickness: float = 0.025,
         image_shape: Shape | None = None,
         random_state: Any = None,
         n_jobs: int | None = -1,
@@ -72,6 +76,7 @@ class ImageAugmenter(BaseEstimator):
         self.scale = scale
         self.shear = shear
         self.bend = bend
+        self.thickness = thickness
         self.image_shape = image_shape
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -79,24 +84,31 @@ class ImageAugmenter(BaseEstimator):
     def fit_resample(self, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
         """Return the images with their copies, stacked or flat as `X` is, and the labels."""
         check_number("n_copies", self.n_copies, integer=True, at_least=0)
-        check_number("rotation", self.rotation, at_least=0, at_most=180)
-        for name in "shift", "scale", "shear", "bend":
-            check_number(name, getattr(self, name), at_least=0, at_most=1)
         images = check_images(X, self.image_shape)
         check_consistent_length(images, y)
+        sources = np.tile(np.arange(len(images)), self.n_copies)
+        out = self._extend(images, sources, np.float64)
+        shape = as_rows(X)[1] or (images[0].size,)
+        return out.reshape(-1, *shape), np.concatenate([np.asarray(y)] * (1 + self.n_copies))
+
+    def _extend(self, images: np.ndarray, sources: np.ndarray, dtype: DTypeLike) -> np.ndarray:
+        """Return the images, followed by a distorted copy of each of `images[sources]`."""
+        check_number("rotation", self.rotation, at_least=0, at_most=180)
+        for name in "shift", "scale", "shear", "bend", "thickness":
+            check_number(name, getattr(self, name), at_least=0, at_most=1)
         random = check_random_state(self.random_state)
-        fields = self._draw_fields(random, self.n_copies * len(images))
-        fields = fields.reshape(self.n_copies, len(images), 2, 6)
-        out = np.empty((1 + self.n_copies, *images.shape))
-        out[0] = images
+        fields = frozen(self._draw_fields(random, len(sources)))
+        growths = frozen(2 * self.thickness * random.uniform(-1, 1, len(sources)))
+        out = np.empty((len(images) + len(sources), *images.shape[1:]), dtype)
+        out[: len(images)], copies = images, out[len(images) :]
 
         def fill(start: int, stop: int) -> None:
-            for copy, field in zip(out[1:], fields, strict=True):
-                warp(frozen(out[0, start:stop]), copy[start:stop], frozen(field[start:stop]))
+            part, warped = slice(start, stop), np.empty((stop - start, *images.shape[1:]))
+            warp(frozen(images[sources[part]]), warped, fields[part], growths[part])
+            copies[part] = warped
 
-        map_ranges(fill, len(images), 1 + PIXELS_PER_CHUNK // images[0].size, self.n_jobs)
-        shape = as_rows(X)[1] or (images[0].size,)
-        return out.reshape(-1, *shape), np.concatenate([np.asarray(y)] * len(out))
+        map_ranges(fill, len(sources), 1 + PIXELS_PER_CHUNK // images[0].size, self.n_jobs)
+        return out
 
     def _draw_fields(self, random: np.random.RandomState, n_fields: int) -> np.ndarray:
         """Draw displacements in the form that `warp` takes."""

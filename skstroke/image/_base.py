@@ -1,26 +1,35 @@
 """What the image transformers share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import DTypeLike
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skstroke._jit import frozen
 from skstroke._threads import map_ranges
-from skstroke.image._input import Shape, as_rows, check_images, check_like_fitted, resolve_shape
+from skstroke.image._input import (
+    Shape,
+    as_crops,
+    as_rows,
+    check_images,
+    check_like_fitted,
+    resolve_shape,
+)
 
-# Fills one row of its second argument from each image of its first.
+# Fills one zeroed row of its second argument from each image of its first.
 Kernel = Callable[[np.ndarray, np.ndarray], None]
 
 PIXELS_PER_CHUNK = 2**18
+_CROPS_PER_CHUNK = 256
 
 
 class ImageTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, ABC):
-    """Turn each image into a row, learning nothing but the shape of flat input."""
+    """Turn each image into a row, whatever the other images are."""
 
     image_shape: Shape | None
     n_jobs: int | None
@@ -32,28 +41,50 @@ class ImageTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Check the parameters and record the shape of the images."""
-        rows, stacked = as_rows(X)
-        n_pixels = validate_data(self, rows).shape[1]
-        self.image_shape_ = resolve_shape(n_pixels, stacked, self.image_shape)
+        crops = as_crops(X) if self._takes_any_size else None
+        rows, stacked = as_rows(crops[0] if crops else X)
+        rows = validate_data(self, rows)
+        self.image_shape_ = resolve_shape(rows.shape[1], stacked, self.image_shape)
         _, self._n_features_out = self._plan(*self.image_shape_)
+        self._learn(crops or rows.reshape(-1, 1, *self.image_shape_))
         return self
+
+    def _learn(self, stacks: Sequence[np.ndarray]) -> None:
+        """Learn what else there is to learn from the training images, each in a stack of one."""
 
     def transform(self, X: Any) -> np.ndarray:
         """Return one row for each image of `X`, which is (n, height, width) or flat rows."""
         check_is_fitted(self)
+        return self._transform(X, np.float64)
+
+    def _transform(self, X: Any, dtype: DTypeLike) -> np.ndarray:
+        if self._takes_any_size and (crops := as_crops(X)):
+            return np.concatenate(
+                map_ranges(
+                    lambda start, stop: np.vstack(
+                        [self._apply(c, dtype) for c in crops[start:stop]]
+                    ),
+                    len(crops),
+                    _CROPS_PER_CHUNK,
+                    self.n_jobs,
+                )
+            )
         flat, stacked = as_rows(X)
         if stacked and self._takes_any_size:
-            images = check_images(flat, stacked)
-        else:
-            images = check_like_fitted(self, X).reshape(-1, *self.image_shape_)
+            return self._apply(check_images(flat.reshape(len(flat), *stacked), None), dtype)
+        return self._apply(check_like_fitted(self, X).reshape(-1, *self.image_shape_), dtype)
+
+    def _apply(self, images: np.ndarray, dtype: DTypeLike) -> np.ndarray:
         kernel, n_features = self._plan(*images.shape[1:])
-        rows = np.zeros((len(images), n_features))
-        map_ranges(
-            lambda start, stop: kernel(frozen(images[start:stop]), rows[start:stop]),
-            len(images),
-            1 + PIXELS_PER_CHUNK // max(images[0].size, n_features),
-            self.n_jobs,
-        )
+        rows = np.empty((len(images), n_features), dtype)
+
+        def fill(start: int, stop: int) -> None:
+            part = np.zeros((stop - start, n_features))
+            kernel(frozen(images[start:stop]), part)
+            rows[start:stop] = part
+
+        chunk_size = 1 + PIXELS_PER_CHUNK // max(images[0].size, n_features)
+        map_ranges(fill, len(images), chunk_size, self.n_jobs)
         return rows
 
     def __sklearn_tags__(self) -> Tags:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from skstroke._jit import jit
-from skstroke.image._levels import value_range
+from skstroke.image._levels import is_blank, value_range
 
 
 @jit(vectorize=True)
@@ -90,7 +90,9 @@ def gradient_maps(
     framed = np.zeros((height + 2, width + 2))
     dx, dy, parts = np.empty(width), np.empty(width), np.empty(n_directions * width)
     for i in range(n_images):
-        paper, _ = value_range(images[i])
+        paper, peak = value_range(images[i])
+        if is_blank(paper, peak):
+            continue
         for y in range(height):
             for x in range(width):
                 framed[y + 1, x + 1] = images[i, y, x] - paper

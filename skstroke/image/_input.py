@@ -11,14 +11,39 @@ from sklearn.utils.validation import check_array, validate_data
 Shape = tuple[int, int]
 
 
+def _as_list(X: Any) -> Any:
+    """Return a list in place of a Series or an object array of images."""
+    holds_objects = getattr(X, "ndim", 0) == 1 and getattr(X, "dtype", None) == np.dtype(object)
+    return list(X) if holds_objects or isinstance(X, tuple) else X
+
+
+def as_crops(X: Any) -> list[np.ndarray] | None:
+    """Return images that differ in size as checked stacks of one, or None for other input."""
+    X = _as_list(X)
+    if not isinstance(X, list) or len({np.shape(image) for image in X}) < 2:
+        return None
+    crops = [np.asarray(image)[np.newaxis] for image in X]
+    for index, crop in enumerate(crops):
+        if crop.ndim != 3 or not crop.size:
+            raise ValueError(
+                f"Image {index} has shape {crop.shape[1:]}, but must be grey, (height, width), "
+                "and not empty."
+            )
+    return [check_images(crop, None) for crop in crops]
+
+
 def as_rows(X: Any) -> tuple[Any, Shape | None]:
     """Flatten a stack of images and return their shape too; leave a table as it is."""
-    if isinstance(X, list | tuple):
+    X = _as_list(X)
+    if isinstance(X, list):
         if len({np.shape(image) for image in X}) > 1:
-            raise ValueError("The images differ in size: pad them to one, as read_images does.")
+            raise ValueError("The images differ in size: ImageNormalizer brings them to one.")
         X = np.asarray(X)
     if getattr(X, "ndim", 2) > 3:
-        raise ValueError(f"Expected grey images of shape (n, height, width), got {X.shape}.")
+        raise ValueError(
+            f"Expected grey images of shape (n, height, width), got {X.shape}. Average any colour "
+            "channels, or load the files with read_images."
+        )
     if getattr(X, "ndim", 2) < 3:
         return X, None
     n_images, height, width = X.shape
@@ -51,7 +76,9 @@ def resolve_shape(n_pixels: int, stacked: Shape | None, image_shape: Any) -> Sha
 def check_images(X: Any, image_shape: Any) -> np.ndarray:
     """Return finite images of shape (n, height, width), in their own numeric type."""
     rows, stacked = as_rows(X)
-    rows = check_array(rows, input_name="X")
+    # For one image, scikit-learn's validation would take longer than the work.
+    if not (stacked and rows.size and rows.dtype.kind in "buif" and np.isfinite(rows).all()):
+        rows = check_array(rows, input_name="X")
     return rows.reshape(-1, *resolve_shape(rows.shape[1], stacked, image_shape))
 
 

@@ -15,20 +15,37 @@ def value_range(image: np.ndarray) -> tuple[float, float]:
     return low, high
 
 
+@jit
+def is_blank(low: float, high: float) -> bool:
+    """Tell whether an image with this range has no contrast that can be divided by."""
+    return not 1e-290 < high - low < 1e290
+
+
 @jit(vectorize=True)
-def _ink_is_low(image: np.ndarray, low: float, high: float) -> bool:
-    """Guess that the paper is high if much of the image is, and its rim more than the rest."""
+def looks_inverted(image: np.ndarray, middle: float, sign: float) -> bool:
+    """Tell whether the side of `middle` that should be paper (below, if `sign` is 1) is ink.
+
+    It is if it is not most of the image and shuns the rim. A doubtful image is not inverted.
+    """
     height, width = image.shape
-    whole = rim = 0.0
+    whole = rim = core = corners = 0.0
     for y in range(height):
-        rim += image[y, 0] + image[y, width - 1] - 2 * low
         for x in range(width):
-            whole += image[y, x] - low
-    for x in range(width):
-        rim += image[0, x] + image[height - 1, x] - 2 * low
-    whole /= image.size * (high - low)
-    rim /= 2 * (height + width) * (high - low)
-    return whole > 0.4 and rim > whole + 0.01
+            whole += sign * (image[y, x] - middle) < 0
+    for y in range(height // 4, height - height // 4):
+        for x in range(width // 4, width - width // 4):
+            core += sign * (image[y, x] - middle) < 0
+    for end in (0, -1):
+        for y in range(height):
+            rim += sign * (image[y, end] - middle) < 0
+        for x in range(width):
+            rim += sign * (image[end, x] - middle) < 0
+        corners += (sign * (image[end, 0] - middle) < 0) + (sign * (image[end, -1] - middle) < 0)
+    whole, rim = whole / image.size, rim / (2 * (height + width))
+    # Ink runs along the rim of a tight crop. But it seldom fills all four corners, or nearly
+    # everything except some of the middle.
+    slack = 0.3 if corners == 0 or (whole < 0.25 and core > 0) else 0.0
+    return 0 < whole < 0.6 and rim < whole + slack
 
 
 @jit
@@ -44,15 +61,18 @@ def box_above(image: np.ndarray, level: float) -> tuple[int, int, int, int]:
 
 
 @jit(vectorize=True)
-def extract_ink(image: np.ndarray, invert: int, noise: float) -> np.ndarray:
+def extract_ink(image: np.ndarray, invert: bool, guess: bool, noise: float) -> np.ndarray:
     """Return the image less its padding, with paper at 0 and the strongest ink at 1.
 
-    `invert` is 1 if ink is low, 0 if it is high and -1 to guess. A blank image comes back empty.
+    `invert` says that ink is low, and `guess` lets the image overrule that. A blank image comes
+    back empty.
     """
     low, high = value_range(image)
-    if low == high:
+    if is_blank(low, high):
         return np.empty((0, 0))
-    if invert == 1 or (invert == -1 and _ink_is_low(image, low, high)):
+    if guess and looks_inverted(image, (low + high) / 2, -1.0 if invert else 1.0):
+        invert = not invert
+    if invert:
         low, high = high, low
     scaled = np.empty(image.shape)
     for y in range(image.shape[0]):

@@ -1,39 +1,48 @@
 """Bring crops of any size, position, slant and contrast into one frame."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from skstroke._jit import frozen
 from skstroke._validation import check_number, check_option
 from skstroke.image._base import ImageTransformer, Kernel
 from skstroke.image._input import Shape
-from skstroke.image._warping import normalize
+from skstroke.image._levels import looks_inverted
+from skstroke.image._warping import normalize, thicken
+
+_MAX_VOTERS = 200
 
 
 class ImageNormalizer(ImageTransformer):
     """Square images of centred, upright ink, whatever the crop's size, padding and paper.
 
     Each image becomes a flat row of `size` × `size` pixels with paper at 0 and ink up to 1, ready
-    for another image transformer or any estimator. A blank image becomes zeros. Stacked images
-    need not have the size of those seen in `fit`.
+    for another image transformer or any estimator. A blank image becomes zeros. The images may
+    be a list of crops that differ in size, and need not have the size of those seen in `fit`.
 
     Parameters
     ----------
     size : int, default=32
         Side of the output, in pixels.
     scaling : {"moment", "box"}, default="moment"
-        What is centred and scaled: four standard deviations around the centre of mass, which
-        stray marks hardly move, or the bounding box.
+        What is centred and scaled: four standard deviations around the centre of mass, or
+        the bounding box. Specks far from the rest of the ink are erased first.
     margin : float, default=0.1
         Share of `size` left on each side of that frame.
     deslant : bool, default=True
         Shear the ink upright, by at most 45°.
-    stretch : float, default=0.5
+    stretch : float, default=0.65
         How far the shorter side is widened: 0 keeps the aspect ratio and 1 fills the square.
+    pen_width : float, default=0.07
+        Strokes thinner than this share of `size` are widened towards it.
     binarize : bool, default=False
         Set pixels above half of the output's peak to 1 and the others to 0.
     noise : float, default=0.2
         Marks fainter than this share of the contrast between ink and paper are erased.
     invert : "auto" or bool, default="auto"
-        Whether ink is lower than paper, as in a scan. "auto" decides for each image.
+        Whether ink is lower than paper, as in a scan. "auto" decides for each image, and
+        takes a doubtful one, such as a tight crop of a thick stroke, to be like those in `fit`.
     image_shape : (int, int), default=None
         Height and width of flat rows that are not square. One of them may be -1.
     n_jobs : int, default=-1
@@ -42,7 +51,9 @@ class ImageNormalizer(ImageTransformer):
     Attributes
     ----------
     image_shape_ : (int, int)
-        Height and width of the images seen in `fit`.
+        Height and width of the images seen in `fit`, or of the first if they differ.
+    invert_ : bool
+        `invert`, or for "auto" whether ink was lower than paper in most of those images.
 
     Examples
     --------
@@ -65,7 +76,8 @@ class ImageNormalizer(ImageTransformer):
         scaling: str = "moment",
         margin: float = 0.1,
         deslant: bool = True,
-        stretch: float = 0.5,
+        stretch: float = 0.65,
+        pen_width: float = 0.07,
         binarize: bool = False,
         noise: float = 0.2,
         invert: str | bool = "auto",
@@ -77,6 +89,7 @@ class ImageNormalizer(ImageTransformer):
         self.margin = margin
         self.deslant = deslant
         self.stretch = stretch
+        self.pen_width = pen_width
         self.binarize = binarize
         self.noise = noise
         self.invert = invert
@@ -89,10 +102,21 @@ class ImageNormalizer(ImageTransformer):
         check_number("margin", self.margin, at_least=0, at_most=0.45)
         check_option("deslant", self.deslant, (True, False))
         check_number("stretch", self.stretch, at_least=0, at_most=1)
+        check_number("pen_width", self.pen_width, at_least=0, at_most=0.5)
         check_option("binarize", self.binarize, (True, False))
         check_number("noise", self.noise, at_least=0, at_most=0.9)
         check_option("invert", self.invert, ("auto", True, False))
         return self._normalize, int(self.size) ** 2
+
+    def _learn(self, stacks: Sequence[np.ndarray]) -> None:
+        self.invert_ = bool(self.invert)
+        if self.invert == "auto":
+            lead = 0
+            for stack in stacks[:: 1 + len(stacks) // _MAX_VOTERS]:
+                image = frozen(stack[0])
+                middle = image.min() / 2 + image.max() / 2
+                lead += looks_inverted(image, middle, 1.0) - looks_inverted(image, middle, -1.0)
+            self.invert_ = lead > 0
 
     def _normalize(self, images: np.ndarray, out: np.ndarray) -> None:
         normalize(
@@ -103,9 +127,11 @@ class ImageNormalizer(ImageTransformer):
             self.scaling == "moment",
             bool(self.deslant),
             float(self.stretch),
-            -1 if self.invert == "auto" else int(self.invert),
+            bool(self.invert_),
+            self.invert == "auto",
             float(self.noise),
         )
+        thicken(out.reshape(-1, self.size, self.size), float(self.pen_width * self.size))
         if self.binarize:
             # Just under a half, so that rounding does not decide a pixel that is half covered.
             out[:] = out > 0.4999 * out.max(axis=1, keepdims=True)

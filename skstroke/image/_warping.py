@@ -10,6 +10,8 @@ from skstroke.image._levels import box_above, extract_ink, value_range
 _PIXEL_VARIANCE = 1 / 12  # A pixel is a square, so even one has a width.
 _MAX_SLANT = 1.0
 _DEVIATIONS = 4.0  # The side of the moment frame, in standard deviations.
+_STRAY = 3.5  # The distance of a stray mark from the ink's centre, over the root mean square.
+_INK_LEVEL = 0.8  # The level of a stroke, averaged over its ink, when its core is at 1.
 
 
 @jit(vectorize=True)
@@ -29,6 +31,20 @@ def _moments(ink: np.ndarray) -> tuple[float, float, float, float, float]:
     var_x = sum_xx / mass - mean_x * mean_x + _PIXEL_VARIANCE
     var_y = sum_yy / mass - mean_y * mean_y + _PIXEL_VARIANCE
     return mean_x, mean_y, var_x, var_y, sum_xy / mass - mean_x * mean_y
+
+
+@jit(vectorize=True)
+def _erase_strays(ink: np.ndarray) -> None:
+    """Erase dust far from the symbol, a speck of which would outweigh it in the variances."""
+    erased = 1.0
+    while erased > 0:
+        mean_x, mean_y, var_x, var_y, _ = _moments(ink)
+        limit, erased = _STRAY**2 * (var_x + var_y), 0.0
+        for y in range(ink.shape[0]):
+            for x in range(ink.shape[1]):
+                stray = ink[y, x] if (x - mean_x) ** 2 + (y - mean_y) ** 2 > limit else 0.0
+                ink[y, x] -= stray
+                erased += stray
 
 
 @jit
@@ -74,7 +90,8 @@ def normalize(
     by_moments: bool,
     deslant: bool,
     stretch: float,
-    invert: int,
+    invert: bool,
+    guess: bool,
     noise: float,
 ) -> None:
     """Draw each image's ink in the middle of a zeroed row of `size` × `size` pixels.
@@ -85,9 +102,10 @@ def normalize(
     line = np.empty(size)
     middle = (size - 1) / 2
     for i in range(len(images)):
-        ink = extract_ink(images[i], invert, noise)
+        ink = extract_ink(images[i], invert, guess, noise)
         if ink.size == 0:
             continue
+        _erase_strays(ink)
         centre_x, centre_y, width, height, slant = _frame(ink, by_moments, deslant)
         longer = max(width, height)
         step_x = longer * (width / longer) ** stretch / inner_size
@@ -110,20 +128,75 @@ def normalize(
 
 
 @jit(vectorize=True)
-def warp(images: np.ndarray, out: np.ndarray, fields: np.ndarray) -> None:
+def _pen_width(image: np.ndarray) -> float:
+    """Return the width of the strokes: twice their area over the length of their outline."""
+    area, outline = 0.0, 1e-30
+    for y in range(image.shape[0] - 1):
+        for x in range(image.shape[1] - 1):
+            falling, rising = image[y + 1, x + 1] - image[y, x], image[y, x + 1] - image[y + 1, x]
+            area += image[y, x]
+            outline += math.sqrt((falling * falling + rising * rising) / 2)
+    return 2 * area / outline
+
+
+@jit(vectorize=True)
+def _blur_and_transpose(source: np.ndarray, target: np.ndarray, reach: float) -> None:
+    """Average the pixels within `reach` above and below, and swap the axes of the square."""
+    size = len(source)
+    line = np.zeros(size)
+    for y in range(size):
+        start, stop = _footprint(y, reach, size)
+        for other in range(start, stop):
+            share = _share(other, y, reach)
+            for x in range(size):
+                line[x] += share * source[other, x]
+        for x in range(size):
+            target[x, y], line[x] = line[x], 0.0
+
+
+@jit(vectorize=True)
+def thicken(images: np.ndarray, pen_width: float) -> None:
+    """Spread thinner strokes to `pen_width` pixels, and bring the ink to full strength."""
+    scratch = np.empty(images.shape[1:])
+    for i in range(len(images)):
+        image = images[i]
+        missing = pen_width**2 - _pen_width(image) ** 2
+        if missing > 0:
+            reach = math.sqrt(1 + missing) / 2
+            _blur_and_transpose(image, scratch, reach)
+            _blur_and_transpose(scratch, image, reach)
+        mass, energy = 0.0, 1e-30
+        for y in range(image.shape[0]):
+            for x in range(image.shape[1]):
+                mass += image[y, x]
+                energy += image[y, x] ** 2
+        gain = max(_INK_LEVEL * mass / energy, 1.0)
+        for y in range(image.shape[0]):
+            for x in range(image.shape[1]):
+                image[y, x] = min(gain * image[y, x], 1.0)
+
+
+@jit(vectorize=True)
+def warp(images: np.ndarray, out: np.ndarray, fields: np.ndarray, growths: np.ndarray) -> None:
     """Resample each image at displaced positions; beyond its edges lies its lowest value.
 
     `fields[i]` holds the displacement in x and in y as coefficients of 1, u, v, u², uv and v²,
-    where all lengths are measured from the centre, in halves of the longer side.
+    and `growths[i]` how far the ink's edges move outward, to first order. All lengths are measured
+    from the centre, in halves of the longer side.
     """
     n_images, height, width = images.shape
     unit = max(height, width) / 2
     framed = np.zeros((height + 3, width + 3))
     for i in range(n_images):
-        paper, _ = value_range(images[i])
+        image = images[i]
+        paper, peak = value_range(image)
         for y in range(height):
+            up, down = image[max(y - 1, 0)], image[min(y + 1, height - 1)]
             for x in range(width):
-                framed[y + 1, x + 1] = images[i, y, x] - paper
+                across = image[y, min(x + 1, width - 1)] - image[y, max(x - 1, 0)]
+                slope = math.sqrt(across**2 + (down[x] - up[x]) ** 2) / 2
+                grown = image[y, x] + unit * growths[i] * slope
+                framed[y + 1, x + 1] = min(max(grown, paper), peak) - paper
         a, b = fields[i, 0], fields[i, 1]
         for y in range(height):
             v = (y - (height - 1) / 2) / unit
@@ -134,7 +207,7 @@ def warp(images: np.ndarray, out: np.ndarray, fields: np.ndarray) -> None:
                 at_x = min(max(x + 1 + unit * dx, 0.0), width + 1.0)
                 at_y = min(max(y + 1 + unit * dy, 0.0), height + 1.0)
                 left, top = int(at_x), int(at_y)
-                across, down = at_x - left, at_y - top
+                across, below = at_x - left, at_y - top
                 upper = (1 - across) * framed[top, left] + across * framed[top, left + 1]
                 lower = (1 - across) * framed[top + 1, left] + across * framed[top + 1, left + 1]
-                out[i, y, x] = paper + (1 - down) * upper + down * lower
+                out[i, y, x] = paper + (1 - below) * upper + below * lower

@@ -108,12 +108,22 @@ class PlaneClassifier(ImageClassifier):
 
         return np.concatenate(map_ranges(build, len(rows), 4 * PLANES_PER_CHUNK, self.n_jobs))
 
+    def _stored_shapes(self) -> dict[str, tuple[int, ...]]:
+        """Return the shapes that the fitted arrays must have if they belong together."""
+        n_stored, n_pixels = self.labels_.size or 1, self.n_features_in_
+        n_rows = max((*self.planes_.shape[1:2], 1))
+        shapes: dict[str, tuple[int, ...]] = {"mean_": (n_pixels,), "labels_": (n_stored,)}
+        if self.components_ is None:
+            return shapes | {"planes_": (n_stored, n_rows, n_pixels)}
+        size = len(self.components_)
+        return shapes | {"planes_": (n_stored, n_rows, size), "components_": (size, n_pixels)}
+
     def _check_queries(self, X: Any) -> np.ndarray:
-        """Return the rows of `X`, having made sure that kernels can compare them to `planes_`."""
+        """Return the rows of `X`, having made sure that kernels stay within the fitted arrays."""
         rows = self._check_rows(X)
-        n_features = rows.shape[1] if self.components_ is None else len(self.components_)
-        if self.planes_.shape[::2] != (len(self.labels_), n_features) or not self.planes_.size:
-            raise ValueError("The fitted arrays disagree: the model is damaged.")
+        for name, shape in self._stored_shapes().items():
+            if getattr(self, name).shape != shape:
+                raise ValueError(f"The model is damaged: {name} disagrees with its other arrays.")
         return rows
 
     def _nearest(self, X: Any, n_neighbors: int) -> tuple[np.ndarray, np.ndarray]:

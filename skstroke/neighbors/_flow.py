@@ -14,7 +14,7 @@ from skstroke.neighbors._kernels import dot
 MAX_STEPS = 500
 _STEP = 0.5
 _REST = 1e-3  # The speed that counts as rest, as a share of the first.
-_OUT_OF_REACH = 25.0  # A memory pulls e⁻²⁵ times as hard as the strongest, or less.
+_OUT_OF_REACH = 15.0  # A memory pulls e⁻¹⁵ times as hard as the strongest, or less.
 
 
 @jit(vectorize=True)
@@ -56,6 +56,7 @@ def settle(
     slope: float,
     rates: np.ndarray,
     log_gains: np.ndarray,
+    bounds: np.ndarray,
     reached: np.ndarray,
     path: np.ndarray,
 ) -> int:
@@ -65,19 +66,18 @@ def settle(
     pulls are divided by their sum, in log space: that changes the clock but not the path. Steps are
     linearly implicit, which keeps V falling however sharp L1's corner is.
 
+    `bounds[i, m]` starts as a lower bound on √d (on d, for L1), which cannot fall faster than the
+    state moves: that spares measuring distant memories.
+
     The last state's path is written to `path`, as far as it has rows, and its length returned.
     """
     n_memories, n_features = len(planes), states.shape[1]
     state, gap, stiffness = np.empty(n_features), np.empty(n_features), np.empty(n_features)
     force, damping = np.empty(n_features), np.empty(n_features)
-    # Lower bounds on √d (on d, for L1), which cannot fall faster than the state moves.
-    bounds = np.empty(n_memories)
     step = 0
     for i in range(len(states)):
         for j in range(n_features):
             state[j] = states[i, j]
-        for m in range(n_memories):
-            bounds[m] = 0.0
         moved = first_move = 0.0
         reached[i] = 0
         for step in range(MAX_STEPS):
@@ -88,12 +88,12 @@ def settle(
                     path[step, j] = state[j]
             for turn in range(n_memories):
                 m = (leader + turn) % n_memories  # With the leader first, most can be skipped.
-                bounds[m] = max(bounds[m] - moved, 0.0)
-                least = bounds[m] if slope else bounds[m] * bounds[m]
+                bounds[i, m] = max(bounds[i, m] - moved, 0.0)
+                least = bounds[i, m] if slope else bounds[i, m] * bounds[i, m]
                 if log_gains[m] - rates[m] * least < strongest - _OUT_OF_REACH:
                     continue
                 distance = _measure(state, planes[m], slope, gap, stiffness)
-                bounds[m] = distance if slope else math.sqrt(distance)
+                bounds[i, m] = distance if slope else math.sqrt(distance)
                 log_pull = log_gains[m] - rates[m] * distance
                 keep = pull = 1.0
                 if log_pull > strongest:

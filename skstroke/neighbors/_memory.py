@@ -14,9 +14,10 @@ from skstroke.image._input import Shape
 from skstroke.neighbors._flow import MAX_STEPS, distances, settle
 from skstroke.neighbors._planes import smooth
 from skstroke.neighbors._prototypes import CentroidPlanes
-from skstroke.neighbors._search import PLANES_PER_CHUNK
+from skstroke.neighbors._search import PLANES_PER_CHUNK, to_points
 
 _L1_SLOPE = 4.0  # Per mean absolute deviation of the training data.
+_ROUNDING = 1e-4  # The most that single precision is off by, over the squared lengths.
 
 
 class AssociativeMemoryClassifier(CentroidPlanes):
@@ -204,8 +205,15 @@ class AssociativeMemoryClassifier(CentroidPlanes):
 
     def _settle(self, states: np.ndarray, n_recorded: int) -> tuple[np.ndarray, np.ndarray]:
         """Return the memories reached, and up to `n_recorded` steps of the last state's path."""
-        rates = np.broadcast_to(0.5 / self.sigmas_**2, len(self.planes_))
-        log_gains = np.log(rates * self.weights_.reshape(rates.shape))
+        planes, rates = frozen(self.planes_, np.float32), 0.5 / self.sigmas_**2
+        landscape = planes, self._slope, frozen(rates), frozen(np.log(rates * self.weights_))
+        bounds = np.zeros((len(states), len(planes)))
+        if not self._slope:
+            squared = to_points(planes, states.astype(np.float32)).T
+            lengths = np.vecdot(states, states)[:, None] + np.vecdot(planes[:, 0], planes[:, 0])
+            bounds[:] = np.sqrt(np.maximum(squared - _ROUNDING * lengths, 0))
         reached, path = np.empty(len(states), np.intp), np.empty((n_recorded, states.shape[1]))
-        landscape = frozen(self.planes_, np.float32), self._slope, frozen(rates), frozen(log_gains)
-        return reached, path[: settle(frozen(states), *landscape, reached, path)]
+        return reached, path[: settle(frozen(states), *landscape, bounds, reached, path)]
+
+    def _stored_shapes(self) -> dict[str, tuple[int, ...]]:
+        return super()._stored_shapes() | dict.fromkeys(["sigmas_", "weights_"], self.labels_.shape)
