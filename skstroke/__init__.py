@@ -7,14 +7,16 @@ if TYPE_CHECKING:
     from skstroke._ink import Ink
     from skstroke._persistence import load, save
     from skstroke._recognizers import DigitClassifier
+    from skstroke._recognizers._symbol import SymbolClassifier
 
 __version__ = "0.1.0"
-__all__ = ["DigitClassifier", "Ink", "load", "save"]
+__all__ = ["DigitClassifier", "Ink", "SymbolClassifier", "load", "save"]
 
 # Imported on first use, so that `import skstroke` waits for neither numba nor scikit-learn.
 _HOMES = {
     "DigitClassifier": "_recognizers",
     "Ink": "_ink",
+    "SymbolClassifier": "_recognizers._symbol",
     "load": "_persistence",
     "save": "_persistence",
 }

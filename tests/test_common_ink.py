@@ -87,7 +87,7 @@ def test_fit_returns_self_and_changes_no_parameter(estimator):
 
 @for_each(ESTIMATORS)
 def test_bad_ink_is_located(estimator):
-    with pytest.raises(ValueError, match="Sample 1 .*NaN"):
+    with pytest.raises(ValueError, match=r"Sample 1 .*NaN"):
         run(estimator, [PLUS, [[(0, np.nan)]]])
     with pytest.raises(ValueError, match="bare stroke"):
         run(estimator, PLUS)

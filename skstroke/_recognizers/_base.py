@@ -229,7 +229,7 @@ class Recognizer(ClassifierMixin, BaseEstimator, ABC):
 
 
 def rows_to_copy(
-    class_sizes: np.ndarray, min_class_size: int, rng: np.random.RandomState
+    class_sizes: np.ndarray, min_class_size: int | np.ndarray, rng: np.random.RandomState
 ) -> np.ndarray:
     """Return the samples to copy, each as often as brings its class to about `min_class_size`."""
     wanted = np.maximum(min_class_size / class_sizes - 1, 0)

@@ -1,6 +1,6 @@
 """More training ink from the ink at hand."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -87,13 +87,16 @@ class InkAugmenter(BaseEstimator):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any) -> "InkAugmenter":
-        """Check the input and choose the rows to copy, without making the copies."""
+    def _check_parameters(self) -> None:
         for name in "n_copies", "min_class_size":
             check_number(name, getattr(self, name), integer=True, at_least=0)
         limits = {"slant": 60, "rotation": 180, "stretch": 10, "elastic": 1}
         for name, limit in (limits | {"shuffle": 1, "reverse": 1}).items():
             check_number(name, getattr(self, name), at_least=0, at_most=limit)
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Check the input and choose the rows to copy, without making the copies."""
+        self._check_parameters()
         ink = as_ink(X)
         if np.shape(y) != ink.shape:
             raise ValueError(
@@ -125,8 +128,11 @@ class InkAugmenter(BaseEstimator):
         """
         ink = as_ink(X)
         rows = self.fit(ink, y).sample_indices_
+        return self._extend(ink, rows[len(ink) :]), np.asarray(y)[rows]
+
+    def _extend(self, ink: Ink, sources: np.ndarray) -> Ink:
+        """Return the ink followed by a copy of each of the symbols `sources`."""
         rng = check_random_state(self.random_state)
-        sources = rows[len(ink) :]
         seeds = rng.randint(2**31 - 1, size=len(sources) // CHUNK_SIZE + 1)
 
         def copy(start: int, stop: int) -> Ink:
@@ -134,7 +140,7 @@ class InkAugmenter(BaseEstimator):
             return self._copy(ink, sources[start:stop], chunk_rng)
 
         copies = map_ranges(copy, len(sources), CHUNK_SIZE, self.n_jobs)
-        return Ink.concatenate([ink, *copies]), np.asarray(y)[rows]
+        return Ink.concatenate([ink, *copies])
 
     def _copy(self, ink: Ink, sources: np.ndarray, rng: np.random.Generator) -> Ink:
         """Return a changed copy of each of the symbols `sources`."""

@@ -1,0 +1,222 @@
+"""The default recogniser of pen strokes."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.pipeline import FeatureUnion
+from sklearn.utils import Tags
+
+from skstroke._ink import Ink, as_ink
+from skstroke._recognizers._base import Recognizer, rows_to_copy, split_features
+from skstroke._recognizers._projection import Block
+from skstroke._validation import check_option
+from skstroke.features import HBF49, DirectionMaps, Trajectory
+from skstroke.features._context_kernels import CONTEXT_NAMES
+from skstroke.preprocessing import InkAugmenter, InkPreprocessor
+from skstroke.svm import KernelSVC
+
+# Copies fill each class up to this size. In larger classes they cost time and gain nothing.
+_CLASS_SIZE = 20
+_CONTEXT_WEIGHT = 1.0
+
+
+@dataclass
+class _Symbols:
+    """Ink, and a row of context for each symbol, which has no columns if context is off."""
+
+    ink: Ink
+    context: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.ink)
+
+    def __getitem__(self, rows: slice | np.ndarray) -> "_Symbols":
+        return _Symbols(self.ink[rows], self.context[rows])
+
+
+class SymbolClassifier(Recognizer):
+    """Recognise handwritten symbols from raw pen strokes, with no settings to choose.
+
+    One sample a class is enough, and so are the defaults for 100,000. Strokes are put in a
+    standard order and direction and described by several kinds of features, whose principal
+    components go to an RBF support vector machine. Small classes are filled up with distorted
+    copies. `default_parts` returns each of these parts, to inspect, or to change and pass back.
+
+    Parameters
+    ----------
+    context : bool, default=False
+        Take the frame of `skstroke.features.with_context` instead of ink, and use each symbol's
+        size and place in its expression.
+    augmenter : InkAugmenter, default=None
+        Makes the copies, in fitting only. None fills each class up to 20 samples;
+        ``InkAugmenter(0)`` makes none.
+    preprocessor : transformer of ink into ink, default=None
+        Runs before the features. None orients and sorts the strokes.
+    features : transformer or FeatureUnion, default=None
+        Describes the ink. Each part of a union is scaled to a total variance of its weight squared.
+    n_components : int, default=128
+        The most principal components of the features to keep.
+    classifier : estimator, default=None
+        Anything with a `decision_function`. Its input has a total variance of 1.
+    reject_below : float, default=0
+        `predict` gives `reject_label` where `score_samples` is under this.
+    reject_label : object, default=None
+        None is -1 among numbers and "<rejected>" among text.
+    random_state : int, RandomState instance or None, default=0
+        Seeds the copies, and the subsets that the projection and the calibration use.
+    n_jobs : int or None, default=-1
+        The number of threads, here and in the default parts; -1 uses every core.
+
+    Attributes
+    ----------
+    classes_, class_count_ : ndarray of shape (n_classes,)
+        The labels, and how many training symbols each had.
+    preprocessor_, projection_, classifier_ : estimator
+        The fitted parts.
+    features_ : dict
+        The fitted transformers, by name.
+    temperature_ : float
+        What scores are divided by before the softmax.
+
+    Examples
+    --------
+    >>> from skstroke import SymbolClassifier
+    >>> plus, minus = [[(0, 5), (10, 5)], [(5, 0), (5, 10)]], [[(0, 5), (10, 5)]]
+    >>> model = SymbolClassifier().fit([plus, minus], ["+", "-"])
+    >>> model = model.partial_fit([[[(0, 0), (4, 9), (8, 0)]]], ["v"])
+    >>> model.predict([[[(52, 90), (48, 10)], [(85, 45), (12, 53)]], [[(1, 1), (3, 8), (7, 0)]]])
+    array(['+', 'v'], dtype='<U1')
+    """
+
+    def __init__(
+        self,
+        *,
+        context: bool = False,
+        augmenter: InkAugmenter | None = None,
+        preprocessor: Any = None,
+        features: Any = None,
+        n_components: int = 128,
+        classifier: Any = None,
+        reject_below: float = 0.0,
+        reject_label: Any = None,
+        random_state: Any = 0,
+        n_jobs: int | None = -1,
+    ) -> None:
+        self.context = context
+        self.augmenter = augmenter
+        self.preprocessor = preprocessor
+        self.features = features
+        self.n_components = n_components
+        self.classifier = classifier
+        self.reject_below = reject_below
+        self.reject_label = reject_label
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def default_parts(self) -> dict[str, Any]:
+        """Return what None stands for in `augmenter`, `preprocessor`, `features` and `classifier`.
+
+        Passed to `set_params`, they open their own parameters to a search.
+        """
+        n_jobs = self.n_jobs
+        # The features resample for themselves, and smoothing or dehooking would lose detail.
+        off = "remove_duplicates", "resample", "smooth", "dehook", "normalize", "final_resample"
+        orientations = DirectionMaps(directed=False, grid_size=7, pen_up_weight=0, n_jobs=n_jobs)
+        features = [
+            ("orientations", orientations),
+            ("directions", DirectionMaps(grid_size=5, end_point_weight=0, n_jobs=n_jobs)),
+            ("trajectory", Trajectory(n_jobs=n_jobs)),
+            ("hbf49", HBF49(n_jobs=n_jobs)),
+        ]
+        weights = {"orientations": 1.0, "directions": 1.0, "trajectory": 0.7, "hbf49": 0.8}
+        return {
+            "augmenter": InkAugmenter(0, min_class_size=_CLASS_SIZE, n_jobs=n_jobs),
+            "preprocessor": InkPreprocessor(**dict.fromkeys(off, False), n_jobs=n_jobs),
+            "features": FeatureUnion(features, transformer_weights=weights),
+            "classifier": KernelSVC(C=3, gamma=0.9, tol=0.01, n_jobs=n_jobs),
+        }
+
+    def _part(self, name: str) -> Any:
+        chosen = getattr(self, name)
+        return self.default_parts()[name] if chosen is None else clone(chosen)
+
+    def _default_classifier(self) -> KernelSVC:
+        return self._part("classifier")
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        check_option("context", self.context, (True, False))
+        if not isinstance(self.augmenter, InkAugmenter | None):
+            raise ValueError(f"augmenter must be an InkAugmenter or None; got {self.augmenter!r}.")
+        for name in "preprocessor", "features":
+            if (part := getattr(self, name)) is not None and not hasattr(part, "transform"):
+                raise ValueError(f"{name} must be a transformer or None; got {part!r}.")
+
+    def _check_samples(self, X: Any, reset: bool) -> _Symbols:
+        has_context = isinstance(X, pd.DataFrame) and {"ink", *CONTEXT_NAMES} <= set(X.columns)
+        if not self.context:
+            ink = as_ink(X["ink"] if has_context else X)
+            return _Symbols(ink, np.empty((len(ink), 0)))
+        if not has_context:
+            raise ValueError(
+                "With context=True, X must be the DataFrame that "
+                "skstroke.features.with_context(ink, expression) returns."
+            )
+        context = X[CONTEXT_NAMES].to_numpy(np.float64)
+        if not (finite := np.isfinite(context).all(axis=1)).all():
+            raise ValueError(f"Sample {finite.argmin()} has NaN or infinity in its context.")
+        return _Symbols(as_ink(X["ink"]), context)
+
+    def _augment(
+        self,
+        samples: _Symbols,
+        y: np.ndarray,
+        class_sizes: np.ndarray,
+        n_classes: int,
+        rng: np.random.RandomState,
+    ) -> tuple[_Symbols, np.ndarray]:
+        augmenter = self._part("augmenter")
+        if augmenter.random_state is None:
+            augmenter.set_params(random_state=rng)
+        augmenter._check_parameters()
+        # Not `fit_resample`, which would not count the symbols of earlier calls.
+        wanted = np.maximum(augmenter.min_class_size, (1 + augmenter.n_copies) * class_sizes)
+        copied = rows_to_copy(class_sizes, wanted, rng)
+        sources = np.concatenate([np.arange(len(samples)), copied])
+        return _Symbols(augmenter._extend(samples.ink, copied), samples.context[sources]), sources
+
+    def _fit_features(self, samples: _Symbols, y: np.ndarray) -> list[Block]:
+        self.preprocessor_ = self._part("preprocessor")
+        ink = self.preprocessor_.fit_transform(samples.ink, y)
+        parts = split_features(self._part("features"))
+        self.features_ = {name: part.fit(ink, y) for name, (part, _) in parts.items()}
+        blocks = [
+            Block(weight, standardize=not isinstance(part, DirectionMaps | Trajectory))
+            for part, weight in parts.values()
+        ]
+        return [*blocks, Block(_CONTEXT_WEIGHT, standardize=True)]
+
+    def _extract(self, samples: _Symbols) -> list[np.ndarray]:
+        ink = self.preprocessor_.transform(samples.ink)
+        return [
+            *(np.asarray(part.transform(ink)) for part in self.features_.values()),
+            samples.context,
+        ]
+
+    def _to_arrays(self, samples: _Symbols) -> list[np.ndarray]:
+        return [*samples.ink.arrays, samples.context.copy()]
+
+    def _join(self, arrays: list[np.ndarray], samples: _Symbols) -> _Symbols:
+        *ink, context = arrays
+        return _Symbols(
+            Ink.concatenate([Ink.from_arrays(*ink), samples.ink]),
+            np.concatenate([context, samples.context]),
+        )
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array = False
+        return tags
