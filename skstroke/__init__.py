@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from skstroke._ink import Ink
     from skstroke._persistence import load, save
-    from skstroke._recognizers import DigitClassifier
-    from skstroke._recognizers._symbol import SymbolClassifier
+    from skstroke._recognizers import DigitClassifier, SymbolClassifier
 
 __version__ = "0.1.0"
 __all__ = ["DigitClassifier", "Ink", "SymbolClassifier", "load", "save"]
@@ -16,7 +15,7 @@ __all__ = ["DigitClassifier", "Ink", "SymbolClassifier", "load", "save"]
 _HOMES = {
     "DigitClassifier": "_recognizers",
     "Ink": "_ink",
-    "SymbolClassifier": "_recognizers._symbol",
+    "SymbolClassifier": "_recognizers",
     "load": "_persistence",
     "save": "_persistence",
 }
