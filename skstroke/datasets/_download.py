@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
 from zipfile import is_zipfile
@@ -57,7 +58,9 @@ def fetch(
 def _download(url: str, path: str, cache: Any) -> None:
     import pooch
 
-    pooch.HTTPDownloader(chunk_size=1 << 16, timeout=TIMEOUT)(url, path, cache)
+    with ExitStack() as responses:  # pooch leaves the connection open after an error.
+        hooks = {"response": lambda response, **_: responses.enter_context(response)}
+        pooch.HTTPDownloader(chunk_size=1 << 16, timeout=TIMEOUT, hooks=hooks)(url, path, cache)
     # Without a checksum, an error page or half an archive would stay in the cache for good.
     if url.endswith(".zip") and not is_zipfile(path):
         raise ValueError("the server did not send a whole zip archive")

@@ -36,10 +36,11 @@ USPS_TEST = Remote(
 
 # The files of each subset, and the number of its symbols. Later packages mix the 2014 test set
 # with other files, from which only its names tell it apart.
+_CROHME_2014_NAMES = "18_em", "[23][0-9]_em", "5[0-9][0-9]_em", "RIT_2014"
 _CROHME_SUBSETS = {
     "train": (["*/TrainINKML[/.]*"], 85_782),
     "2013": (["*/TestINKMLGT[/.]*"], 6_082),
-    "2014": ([f"*/{it}_*.inkml" for it in ("[123][0-9]_em", "5[0-9][0-9]_em", "RIT_2014")], 10_019),
+    "2014": ([f"*/{prefix}_*.inkml" for prefix in _CROHME_2014_NAMES], 10_019),
 }
 
 

@@ -1,7 +1,5 @@
 """Merging the classes that shape alone cannot tell apart."""
 
-from typing import Any
-
 import numpy as np
 from sklearn.utils import Bunch
 
@@ -47,11 +45,11 @@ def merge_lookalikes(symbols: Bunch) -> Bunch:
     """
     if not (isinstance(symbols, dict) and {"data", "target"} <= symbols.keys()):
         raise ValueError(
-            f"Expected a Bunch with data and target, as from read_ink; got {type(symbols).__name__}."
+            f"Expected the whole Bunch from read_ink or a fetcher; got {type(symbols).__name__}."
         )
     labels = np.array([_MERGED.get(label, label) for label in symbols["target"]], dtype=object)
     kept = np.flatnonzero([label not in _DROPPED for label in labels])
-    data: Any = symbols["data"]
+    data = symbols["data"]
     merged = Bunch(**symbols)
     merged.data = [data[at] for at in kept] if isinstance(data, list) else data[kept]
     merged.target = labels[kept]

@@ -19,7 +19,7 @@ def read_gestures(root: Element) -> Iterator[Symbol]:
 
 
 def _points(stroke: Element, place: str) -> np.ndarray:
-    values = []
+    values: list[float] = []
     for point in stroke.findall("Point"):
         x, y = point.get("X", ""), point.get("Y", "")
         try:

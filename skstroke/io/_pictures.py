@@ -1,6 +1,7 @@
 """PNG, JPEG and TIFF crops, as shades of grey."""
 
 from io import BytesIO
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageOps, ImageSequence, UnidentifiedImageError
@@ -20,6 +21,8 @@ def read_picture(data: bytes) -> list[Crop]:
             for page in ImageSequence.Iterator(image) if image.format == "TIFF" else [image]:
                 if (n_pixels := n_pixels + page.width * page.height) > MAX_PIXELS:
                     raise ValueError(f"it has more than the limit of {MAX_PIXELS:,} pixels")
+                if image.format == "TIFF" and _tiled_pixels(page) < page.width * page.height:
+                    raise ValueError("it holds fewer pixels than its header declares")
                 ImageOps.exif_transpose(page, in_place=True)
                 planes.append(_grey_and_alpha(page))
     except UnidentifiedImageError:
@@ -27,6 +30,11 @@ def read_picture(data: bytes) -> list[Crop]:
     except Exception as error:  # Pillow's decoders raise errors of many types.
         raise ValueError(f"the image cannot be read: {error}") from None
     return [_crop(grey, alpha) for grey, alpha in planes]
+
+
+def _tiled_pixels(page: Any) -> int:
+    """Count the pixels that a TIFF page has data for. Pillow would make the others black."""
+    return sum((right - left) * (bottom - top) for _, (left, top, right, bottom), *_ in page.tile)
 
 
 def _grey_and_alpha(image: Image.Image) -> tuple[np.ndarray, np.ndarray | None]:

@@ -3,6 +3,7 @@
 import gc
 import os
 import posixpath
+import unicodedata
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -53,20 +54,27 @@ def open_files(
         yield sorted(files, key=lambda file: file.name)
 
 
-def read_files(files: Sequence[File], read: Callable[[File], Part | None]) -> list[Part]:
-    """Read each file. `read` gives None for a file of another kind, such as a README."""
+def read_files(
+    files: Sequence[File],
+    read: Callable[[File], Part | None],
+    check: Callable[[Part], None] = lambda part: None,
+) -> list[Part]:
+    """Read each file. `read` gives None for a file of another kind, such as a README.
 
-    def attempt(file: File) -> Part | None:
+    An error from `check` ends the reading.
+    """
+    parts = []
+    for file in files:  # Parsing holds the GIL: threads would only slow it down.
         try:
-            return read(file)
+            part = read(file)
         except READ_ERRORS as error:
             if file.named:
                 raise ValueError(f"{file.name}: {error}") from None
             file.companions.clear()
-            return Part(file.name, None, skipped=[str(error)])
-
-    # Parsing holds the GIL: threads would only slow it down.
-    parts = list(filter(None, map(attempt, files)))
+            part = Part(file.name, None, skipped=[str(error)])
+        if part is not None:
+            check(part)
+            parts.append(part)
     # A file that another one includes has been read as a part of that one.
     companions = {name for file in files for name in file.companions}
     return [p for p in parts if not (companions and posixpath.normpath(p.source) in companions)]
@@ -77,6 +85,7 @@ def label_by_folder(part: Part, file: File) -> Part:
     if file.archive is not None and file.folder == file.root:
         return part
     name = Path(os.path.abspath(file.folder)).name  # noqa: PTH100  (links keep their own name)
+    name = unicodedata.normalize("NFC", name)  # macOS takes accents apart.
     return part._replace(labels=[name if label is None else label for label in part.labels])
 
 

@@ -94,16 +94,17 @@ def read_images(
             labels = [None] * len(images)
         else:
             return None
-        part = Part(file.name, images, labels, [None] * len(labels), range(len(labels)))
+        crops = images if isinstance(images, list) else [Crop(image, None) for image in images]
+        part = Part(file.name, crops, labels, [None] * len(labels), range(len(labels)))
         # The folder of a file of many images is named after a data set, not a class.
         in_subfolder = kind == "picture" and (file.folder or ".") != file.root
         by_folder = in_subfolder if folder_labels is None else folder_labels
         return label_by_folder(part, file) if by_folder else part
 
-    sources = as_list(source)
+    sources, stack = as_list(source), _Stack(ink)
     with open_files(sources, pattern) as files:
-        parts = read_files(files, read)
-    return as_bunch(parts, lambda parts: _join(parts, ink), sources, "image")
+        parts = read_files(files, read, stack.reserve)
+    return as_bunch(parts, stack.fill, sources, "image")
 
 
 def holds_images(source: Any) -> bool:
@@ -140,25 +141,33 @@ def _image_format(file: File) -> str | None:
     return "optdigits" if SIGNATURE.search(head) else None
 
 
-def _join(parts: list[Part], ink: str) -> np.ndarray:
-    crops = [
-        image if isinstance(image, Crop) else Crop(image, None)
-        for part in parts
-        for image in part.data
-    ]
-    images = [crop.grey for crop in crops]
-    height, width = np.max([(0, 0), *{image.shape for image in images}], axis=0).tolist()
-    if len(images) * height * width > MAX_PADDED_PIXELS:
-        sources = [part.source for part in parts for _ in part.labels]
-        largest = sources[np.argmax([max(image.shape) for image in images])]
-        raise ValueError(
-            f"{len(images):,} images padded to {height} x {width} pass the limit of "
-            f"{MAX_PADDED_PIXELS:,} pixels. Scale down the largest, such as {largest}"
-        )
-    padded = np.zeros((len(images), height, width), dtype=np.float32)
-    usual = usual_lightness(crops)
-    for frame, crop in zip(padded, crops, strict=True):
-        image = ink_of(crop, ink, usual)
-        top, left = (height - image.shape[0]) // 2, (width - image.shape[1]) // 2
-        frame[top : top + image.shape[0], left : left + image.shape[1]] = image
-    return padded
+class _Stack:
+    """The array that the images will fill. It grows as they are read, so as to refuse early."""
+
+    def __init__(self, ink: str) -> None:
+        self.ink = ink
+        self.count = self.height = self.width = 0
+        self.largest = ""
+
+    def reserve(self, part: Part) -> None:
+        for crop in part.data or ():
+            height, width = crop.grey.shape
+            if max(height, width) > max(self.height, self.width):
+                self.largest = part.source
+            self.height, self.width = max(height, self.height), max(width, self.width)
+            self.count += 1
+        if self.count * self.height * self.width > MAX_PADDED_PIXELS:
+            raise ValueError(
+                f"{self.count:,} images padded to {self.height} x {self.width} pass the limit of "
+                f"{MAX_PADDED_PIXELS:,} pixels. Scale down the largest, such as {self.largest}"
+            )
+
+    def fill(self, parts: list[Part]) -> np.ndarray:
+        crops = [crop for part in parts for crop in part.data]
+        padded = np.zeros((len(crops), self.height, self.width), dtype=np.float32)
+        usual = usual_lightness(crops)
+        for frame, crop in zip(padded, crops, strict=True):
+            height, width = crop.grey.shape
+            top, left = (self.height - height) // 2, (self.width - width) // 2
+            frame[top : top + height, left : left + width] = ink_of(crop, self.ink, usual)
+        return padded

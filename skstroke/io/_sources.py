@@ -13,7 +13,7 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from io import BytesIO
@@ -183,6 +183,14 @@ def _first_bytes(data: bytes, size: int) -> bytes:
     return data if size < 0 else data[:size]
 
 
+def _member_name(member: zipfile.ZipInfo) -> str:
+    """Return a name that may become a label. macOS writes UTF-8 without setting the flag for it."""
+    if not (member.filename.isascii() or member.flag_bits & 0x800):
+        with suppress(UnicodeError):
+            return member.filename.encode("cp437").decode()
+    return member.filename
+
+
 def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, size: int) -> bytes:
     with archive.open(member) as stream:  # Always a size, in case the header understates it.
         return stream.read(member.file_size + 1 if size < 0 else size)
@@ -219,7 +227,7 @@ class _Unpacker:
             self.spend(sum(member.file_size for member in archive.infolist()))
             for member in archive.infolist():
                 if not member.filename.endswith(("/", "\\")):
-                    yield member.filename, partial(_read_member, archive, member)
+                    yield _member_name(member), partial(_read_member, archive, member)
         elif name.lower().endswith((".tar", *_CODECS)):
             with tarfile.open(fileobj=BytesIO(self.decompress(name, stream)), mode="r:") as tar:
                 for entry in tar:

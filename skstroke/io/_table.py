@@ -29,7 +29,8 @@ _NAMES = {
     "expression": [f"expression{_ID}?"],
 }
 _PEN_STATE = re.compile(r"(is)?pen(state|status|up|down)?|.*stroke(start|end)|(new|endof)stroke")
-_THOUSANDS = re.compile(r"\s*[-+]?[1-9]\d{0,2},\d{3}\s*")
+_THOUSANDS = re.compile(r"\s*[-+]?[1-9]\d{0,2}[.,]\d{3}\s*")
+_HUNDREDS = re.compile(r"\s*[-+]?\d{3}\s*")
 
 Place = Callable[[Any], str]  # Names a row in a message.
 
@@ -87,9 +88,10 @@ def read_frame(frame: pd.DataFrame) -> Iterator[Symbol]:
     else:
         rows = frame.index
     filled = frame.notna().any(axis=1).to_numpy()
+    names = rows[filled]
     roles = _roles(list(map(str, frame.columns)))
     columns = {role: frame.iloc[:, at].to_numpy()[filled] for role, at in roles.items()}
-    return _symbols(columns, (lambda row, names=rows[filled]: f"row {names[row]}"), None)
+    return _symbols(columns, lambda row: f"row {names[row]}", None)
 
 
 def _plain(name: str) -> str:
@@ -122,7 +124,8 @@ def _symbols(columns: dict[str, Any], place: Place, delimiter: str | None) -> It
     if not n_rows:
         raise ValueError("the table has no rows below its header")
     points = _coordinates(columns["x"], columns["y"], place, delimiter)
-    codes, texts = {}, {}
+    codes: dict[str, np.ndarray] = {}
+    texts: dict[str, list[str | None]] = {}
     for role in "sample", "stroke", "label", "writer", "expression":
         if role in columns:
             codes[role], texts[role] = _factorize(columns[role], strip=delimiter is not None)
@@ -132,6 +135,7 @@ def _symbols(columns: dict[str, Any], place: Place, delimiter: str | None) -> It
             raise ValueError(f"{role} is missing on {place(codes[role].argmin())}")
 
     sample = codes["sample"]
+    continued = (np.diff(sample) == 0) & (np.diff(codes["stroke"]) == 0)
     if codes["writer"].min() >= 0:  # Each writer's samples may be numbered afresh.
         sample = _pairs(sample, codes["writer"])
     sample = pd.factorize(sample)[0]
@@ -142,7 +146,12 @@ def _symbols(columns: dict[str, Any], place: Place, delimiter: str | None) -> It
     if (resumed := np.flatnonzero(np.diff(stroke) < 0)).size:
         raise ValueError(f"{place(resumed[0] + 1)} returns to an earlier stroke. {remedy}")
 
-    values = {}
+    stroke_sizes = np.bincount(stroke)
+    alone = stroke_sizes[stroke] == 1
+    if (cut := np.flatnonzero(continued & (alone[:-1] | alone[1:]))).size:  # A slip of typing.
+        raise ValueError(f"the writer changes within a stroke on {place(cut[0] + 1)}. {remedy}")
+
+    values: dict[str, np.ndarray] = {}
     for role in "label", "writer", "expression":
         values[role] = np.full(sample.max() + 1, -1)
         given = np.flatnonzero(codes[role] >= 0)[::-1]  # Some give it on one row only.
@@ -151,7 +160,7 @@ def _symbols(columns: dict[str, Any], place: Place, delimiter: str | None) -> It
             raise ValueError(f"the {role} changes within a symbol on {place(other[-1])}. {remedy}")
 
     strokes: dict[int, tuple[int, list[np.ndarray]]] = {}
-    for start, stop in pairwise(offsets_from_counts(np.bincount(stroke)).tolist()):
+    for start, stop in pairwise(offsets_from_counts(stroke_sizes).tolist()):
         strokes.setdefault(sample[start], (start, []))[1].append(points[start:stop])
     for number, (row, its_strokes) in strokes.items():
         label, writer = (texts[role][values[role][number]] for role in ("label", "writer"))
@@ -179,6 +188,8 @@ def _factorize(cells: Any, strip: bool) -> tuple[np.ndarray, list[str | None]]:
 
 
 def _coordinates(xs: Any, ys: Any, place: Place, delimiter: str | None) -> np.ndarray:
+    if delimiter == ";":
+        _refuse_thousands([*xs, *ys], place)
     try:
         points = np.array([xs, ys], dtype=np.float64).T
         if np.isfinite(points).all():
@@ -198,10 +209,25 @@ def _coordinates(xs: Any, ys: Any, place: Place, delimiter: str | None) -> np.nd
     return np.array([_number(texts, at, place) for at in range(len(texts))]).reshape(-1, 2)
 
 
+def _refuse_thousands(cells: list[str], place: Place) -> None:
+    """Stop at 950 beside 1.020, where no other cell shows which mark is the decimal one."""
+    marked = []
+    for at, cell in enumerate(cells):
+        if "." in cell or "," in cell:
+            if not _THOUSANDS.fullmatch(cell):
+                return
+            marked.append(at)
+    if marked and any(map(_HUNDREDS.fullmatch, cells)):
+        raise ValueError(
+            f"{cells[marked[0]]!r} on {place(marked[0] % (len(cells) // 2))} could have decimals "
+            "or thousands. Give all numbers decimals, or use no thousands separator"
+        )
+
+
 def _number(texts: Sequence[str], at: int, place: Place) -> float:
     text = texts[at]
     try:
-        if np.isfinite(value := float(text.replace(",", "."))):
+        if np.isfinite(value := float(text.replace(",", ".").replace("−", "-"))):
             return value
     except ValueError:
         pass

@@ -1,0 +1,165 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from skstroke import Ink
+from skstroke.io import read_ink, write_inkml
+from skstroke.io._inkml_traces import Format, decode_trace
+from skstroke.io._numbers import parse_strokes
+from tests.io.helpers import contents, inkml, labelled, strokes
+
+
+def channels(*names):
+    listed = "".join(f'<channel name="{name}"/>' for name in names)
+    return f"<traceFormat>{listed}</traceFormat>"
+
+
+def resolutions(x, y):
+    properties = "".join(
+        f'<channelProperty channel="{name}" name="resolution" value="{value}" units="1/{unit}"/>'
+        for name, (value, unit) in {"X": x, "Y": y}.items()
+    )
+    source = f"{channels(*'XY')}<channelProperties>{properties}</channelProperties>"
+    return f"<context><inkSource>{source}</inkSource></context>"
+
+
+YX = f'<definitions><context xml:id="yx">{channels(*"YX")}</context></definitions>'
+LINE = '<trace xml:id="t">0 0, 1 1, 2 2, 3 3</trace>'
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("<trace>1.5e1 -.5, +2 3.</trace>", [[[15, -0.5], [2, 3]]]),
+        ("<trace>1 2 900, 3 4 910</trace>", [[[1, 2], [3, 4]]]),
+        ("<trace>#A - #F, 1-2</trace>", [[[10, -15], [1, -2]]]),
+        ("<trace>5 5,'1'2,**,!0 3</trace>", [[[5, 5], [6, 7], [7, 9], [0, 12]]]),
+        ("<trace>0 0,'1'1,\"1\"0,**</trace>", [[[0, 0], [1, 1], [3, 2], [6, 3]]]),
+        ('<trace type="penUp">9 9</trace><trace>1 2</trace><trace/>', [[[1, 2]]]),
+        (f'{YX}<trace contextRef="#yx">1 2</trace><trace>1 2</trace>', [[[2, 1]], [[1, 2]]]),
+        (f'{YX}<traceGroup contextRef="#yx"><trace>1 2</trace></traceGroup>', [[[2, 1]]]),
+        (
+            f'{YX}<trace>1 2</trace><context contextRef="#yx"/><trace>1 2</trace>',
+            [[[1, 2]], [[2, 1]]],
+        ),
+        (resolutions((10, "cm"), (20, "cm")) + "<trace>8 8</trace>", [[[8, 4]]]),
+        (resolutions((10, "cm"), (1, "mm")) + "<trace>8 8</trace>", [[[8, 8]]]),
+        (
+            '<traceFormat><channel name="X"/><channel name="Y" orientation="-ve"/>'
+            '<intermittentChannels><channel name="B"/></intermittentChannels></traceFormat>'
+            "<trace>1 2 T, 3 4, 5 6 ?</trace>",
+            [[[1, -2], [3, -4], [5, -6]]],
+        ),
+        (
+            '<trace xml:id="a" continuation="begin">1 2</trace>'
+            '<trace continuation="end" priorRef="#a">3 4</trace>',
+            [[[1, 2], [3, 4]]],
+        ),
+        (
+            f'<definitions>{LINE}</definitions><traceView traceDataRef="#t" from="2" to="3"/>',
+            [[[1, 1], [2, 2]]],
+        ),
+        (
+            f'<definitions><traceGroup xml:id="g"><trace>7 7</trace>{LINE}</traceGroup>'
+            '</definitions><traceView traceDataRef="#g" from="2:4"/>',
+            [[[3, 3]]],
+        ),
+    ],
+)
+def test_points(read, body, expected):
+    assert strokes(read("a.inkml", inkml(body))) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ("", "no traces"),
+        ('<trace id="7">1 2, 3 x</trace>', "trace '7', point 2 holds 'x'"),
+        ("<trace>1 2, 3</trace>", "point 2 has 1 values"),
+        ("<trace>1,5 2,5</trace>", "Commas separate points"),
+        ("<trace>1 2 3 4 5 6</trace>", "6 values"),
+        ("<trace>'1 '2</trace>", "point 1 has '1 for a position"),
+        ("<trace>1e999 2</trace>", "not finite"),
+        (channels("X", "T") + "<trace>1 2</trace>", "lacks X or Y"),
+        ('<trace contextRef="#c">1 2</trace>', "'#c', which it does not define"),
+        ('<context xml:id="c" contextRef="#c"/>', "loop"),
+        ('<traceView xml:id="v" traceDataRef="#v"/>', "loop"),
+        (f'{LINE}<traceGroup><traceView traceDataRef="t" to="5"/></traceGroup>', "no range"),
+        (f'{LINE}{LINE}<traceGroup><traceView traceDataRef="t"/></traceGroup>', "several traces"),
+        (
+            '<context><canvasTransform><mapping type="affine"/></canvasTransform></context>',
+            "canvas",
+        ),
+        pytest.param("<traceGroup>" * 500 + "</traceGroup>" * 500, "limit of 100", id="deep"),
+        pytest.param(f"<trace>{'1 1,' * 1_000_001}</trace>", "limit of 1,000,000", id="long"),
+    ],
+)
+def test_errors(read, body, cause):
+    with pytest.raises(ValueError, match=f"a.inkml: .*{cause}"):
+        read("a.inkml", inkml(body))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_entities_are_refused(read, encoding):
+    text = '<!DOCTYPE ink [<!ENTITY a "b">]>' + labelled("&a;")
+    with pytest.raises(ValueError, match="entities"):
+        read("a.inkml", text.encode(encoding))
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "iso-8859-1"])
+def test_the_declared_encoding_is_used(read, encoding):
+    text = f'<?xml version="1.0" encoding="{encoding}"?>' + labelled("é")
+    assert read("a.inkml", text.encode(encoding)).target.tolist() == ["é"]
+
+
+@pytest.mark.parametrize(("written", "label"), [("&lt;", r"\lt"), (">", r"\gt"), (" 01\n", "01")])
+def test_spelling(read, written, label):
+    assert read("a.inkml", labelled(written)).target.tolist() == [label]
+
+
+def test_groups_without_ink_are_reported(read):
+    groups = "".join(
+        f"<traceGroup>{members}</traceGroup>"
+        for members in ['<traceView traceDataRef="gone"/>', "", '<traceView traceDataRef="t"/>']
+    )
+    with pytest.warns(UserWarning, match="Skipped 2"):
+        symbols = read("a.inkml", inkml(LINE + groups))
+    assert len(symbols.data) == 1
+    assert symbols.skipped["reason"].tolist() == [
+        "group 1 refers to the trace 'gone', which does not exist",
+        "group 2 has no points",
+    ]
+
+
+coordinates = st.floats(-1e18, 1e18)
+points = st.lists(st.tuples(coordinates, coordinates), min_size=1, max_size=4)
+
+
+@given(points, st.sampled_from(["{!r}", "{:.3f}", "{:.0f}", "{:e}", "{:+.15g}"]))
+def test_the_kernel_equals_the_whole_grammar(stroke, form):
+    text = ",\n".join(" ".join(map(form.format, point)) for point in stroke)
+    (fast,) = parse_strokes([text], ",", [(0, 1, 2)], pytest.fail)
+    np.testing.assert_array_equal(fast, decode_trace(text, Format()))
+
+
+texts = st.none() | st.text("<>&\"' \n\r\\lté1", max_size=4)
+
+
+@given(st.lists(st.tuples(st.lists(points, min_size=1, max_size=3), texts, texts), min_size=1))
+def test_what_is_written_reads_back(tmp_path_factory, rows):
+    path = tmp_path_factory.getbasetemp() / "written.inkml"
+    samples, labels, writers = map(list, zip(*rows, strict=True))
+    write_inkml(path, samples, labels, writers=writers)
+    symbols = read_ink(path)
+    assert symbols.data == Ink(samples)
+    assert (symbols.target.tolist(), symbols.meta["writer"].tolist()) == (labels, writers)
+
+
+@pytest.mark.parametrize(("labels", "cause"), [(["a", "b"], "one entry"), (["\0"], "cannot hold")])
+def test_a_refused_write_leaves_the_file(tmp_path, labels, cause):
+    path = tmp_path / "a.inkml"
+    write_inkml(path, [[[(1, 2)]]], ["<"])
+    with pytest.raises(ValueError, match=cause):
+        write_inkml(path, [[[(3, 4)]]], labels)
+    assert contents(read_ink(path)) == [("<", [[[1, 2]]])]

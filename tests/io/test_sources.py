@@ -1,0 +1,118 @@
+import bz2
+import gc
+import gzip
+import lzma
+
+import pytest
+
+from skstroke.io import _sources, read_ink
+from tests.io.helpers import inkml, labelled, tarred, write, zipped
+
+FILES = {
+    "b/2.inkml": labelled("c"),
+    "b/10.inkml.gz": gzip.compress(labelled("b").encode()),
+    "a.inkml": labelled("a"),
+    "c.zip": zipped({"1.inkml": labelled("d")}),
+    "README.txt": "Not ink.",
+    "__MACOSX/._a.inkml": b"\0\5",
+}
+
+
+@pytest.fixture
+def folder(tmp_path):
+    write(tmp_path / "set", FILES)
+    packed = {"set.zip": zipped(FILES), "set.tar": tarred(FILES), "set.tgz": tarred(FILES, "gz")}
+    return write(tmp_path, packed)
+
+
+@pytest.mark.parametrize("name", ["set", "set.zip", "set.tar", "set.tgz"])
+def test_folders_and_archives_are_read_alike(folder, name):
+    symbols = read_ink(folder / name)
+    assert symbols.target.tolist() == list("abcd")
+    assert symbols.skipped.empty
+    assert read_ink(symbols.meta["source"]).target.tolist() == list("abcd")
+    assert read_ink(folder / name / "b").target.tolist() == list("bc")
+    assert read_ink(folder / name, pattern=["*/a.*", "*/2.*"]).target.tolist() == list("ac")
+
+
+@pytest.mark.parametrize(("suffix", "codec"), [("gz", gzip), ("bz2", bz2), ("xz", lzma)])
+def test_compressed_files(read, suffix, codec):
+    data = codec.compress(labelled("a").encode())
+    assert read(f"a.inkml.{suffix}", data).target.tolist() == ["a"]
+    with pytest.raises(ValueError, match="ended before"):
+        read(f"a.inkml.{suffix}", data[:-20])
+
+
+def test_expressions_differ_across_sources(folder):
+    symbols = read_ink([folder / "set", folder / "set.zip", folder / "set"])
+    assert symbols.meta["expression"].nunique() == 12
+
+
+def test_broken_files_are_skipped_under_one_warning(tmp_path):
+    write(tmp_path, {"a.inkml": labelled("a"), "b.inkml": "", "c.zip": "PK", "d.csv": "x,y\n1,"})
+    with pytest.warns(UserWarning, match="Skipped 3") as caught:
+        symbols = read_ink(tmp_path)
+    assert [warning.filename for warning in caught] == [__file__]
+    assert symbols.target.tolist() == ["a"]
+    assert [source[-5:] for source in symbols.skipped["source"]] == ["inkml", "c.zip", "d.csv"]
+
+
+def test_folder_labels(tmp_path):
+    bare = inkml("<trace>1 2</trace>")
+    write(tmp_path, {"01/a.inkml": bare, "01/b.inkml": labelled("own"), "e\u0301/a.inkml": bare})
+    assert read_ink(tmp_path).target.tolist() == [None, "own", None]
+    assert read_ink(tmp_path, folder_labels=True).target.tolist() == ["01", "own", "é"]
+
+
+def test_unflagged_utf8_names_in_a_zip(tmp_path):
+    data = zipped({"@@/a.inkml": inkml("<trace>1 2</trace>")}).replace(b"@@/", "é/".encode())
+    path = write(tmp_path, {"a.zip": data}) / "a.zip"
+    assert read_ink(path, folder_labels=True).target.tolist() == ["é"]
+
+
+@pytest.mark.parametrize("name", ["gone", "set.zip/gone"])
+def test_a_missing_source(folder, name):
+    with pytest.raises(ValueError, match="gone: no such file"):
+        read_ink(folder / name)
+    assert gc.isenabled()
+
+
+def test_a_folder_without_ink(tmp_path):
+    with pytest.raises(ValueError, match="No ink file was found"):
+        read_ink(tmp_path)
+
+
+def test_a_link_up_the_tree_is_not_followed(folder):
+    (folder / "set/b/up").symlink_to(folder / "set")
+    assert read_ink(folder / "set").target.tolist() == list("abcd")
+
+
+@pytest.mark.parametrize("pack", [zipped, tarred])
+def test_members_stay_inside(read, pack):
+    data = pack({"../a.inkml": labelled("a"), "b.unipen": ".INCLUDE ../../c.dat"})
+    with pytest.warns(UserWarning, match="Skipped 2"):
+        symbols = read("a.zip" if pack is zipped else "a.tar", data)
+    assert symbols.skipped["reason"].str.contains("outside").all()
+
+
+@pytest.mark.parametrize(
+    ("name", "pack"),
+    [
+        ("a.csv.gz", gzip.compress),
+        ("a.zip", lambda data: zipped({"a.csv": data})),
+        ("a.zip", lambda data: zipped({"b.zip": zipped({"a.csv": data})})),
+        ("a.tar.gz", lambda data: tarred({"a.csv": data}, "gz")),
+    ],
+)
+def test_the_limit_on_unpacked_size(read, monkeypatch, name, pack):
+    monkeypatch.setattr(_sources, "MAX_UNPACKED_BYTES", 1 << 20)
+    with pytest.raises(ValueError, match="more than the limit of 1 MB"):
+        read(name, pack(b" " * (2 << 20)))
+
+
+def test_the_limit_on_nested_archives(read):
+    data = zipped({"a.inkml": labelled("a")})
+    for _ in range(4):
+        data = zipped({"a.zip": data})
+    with pytest.warns(UserWarning, match="nested beyond the limit of 4"):
+        assert len(read("a.zip", data).data) == 0

@@ -1,0 +1,80 @@
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from skstroke import Ink
+from skstroke.io import read_ink
+from tests.io.helpers import contents, strokes
+
+TWO_POINTS = [("NA", [[[1.5, -2], [3, 4]]])]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "label\tx\ty\nNA\t1,5\t-2\nNA\t3\t4",
+        "sep=;\nY (mm);X (mm);Class\n−2;1,5;NA\n4;3;NA",
+        'label,x,y,\n"NA","1,5",-2,\n,,,\nNA,3,4',
+        "Export of x and y\n\nlabel x y\nNA  1.5 -2\nNA 3 4",
+        ",Sample ID,label,pos_x,pos_y,time\n0,a,NA,1.5,-2,7\n1,a,,3,4,8",
+    ],
+)
+def test_forms(read, text):
+    assert contents(read("a.csv", text)) == TWO_POINTS
+
+
+def test_writers_may_number_their_samples_afresh(read):
+    symbols = read("a.csv", "writer,sample,x,y\n01,1,0,0\n01,1,1,1\n1,1,2,2\n1,1,3,3")
+    assert strokes(symbols) == [[[[0, 0], [1, 1]]], [[[2, 2], [3, 3]]]]
+    assert symbols.meta["writer"].tolist() == ["01", "1"]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("a,b\n1,2", "no header row"),
+        ("x,y", "no rows"),
+        ("x,y,X\n1,2,3", "'x' and 'X' could each be x"),
+        ("x,y\n1,2\n1,5,2,5", "line 3 .* more cells"),
+        ("Title\nx,y\n\n1,n/a", "y is 'n/a', not a number, on line 4"),
+        ('x,y\n"1,200",5', "decimals or thousands"),
+        ("x;y\n950;5\n1.020;6", "'1.020' on line 3 could have decimals or thousands"),
+        ("x;y\n950;5\n5;1,020", "'1,020' on line 3 could have decimals or thousands"),
+        ("x,y,pen_up\n1,2,0", "pen state"),
+        ("label,x,y\na,1,2\nb,3,4", "label changes within a symbol on line 3"),
+        ("writer,x,y\nAnn,1,2\nAn,3,4\nAn,5,6", "writer changes within a stroke on line 3"),
+        ("stroke,x,y\n0,1,2\n1,3,4\n0,5,6", "line 4 returns to an earlier stroke"),
+        ("sample,x,y\n1,1,2\n,3,4", "sample is missing on line 3"),
+        ("sample,label,x,y\n1,a,1,2\n2,a,3,4\n3,a,5,6", "counts rows"),
+        ("label,x,y\né,1,2".encode("cp1252"), "line 2 is not UTF-8"),
+    ],
+)
+def test_errors(read, text, cause):
+    with pytest.raises(ValueError, match=f"a.csv: .*{cause}"):
+        read("a.csv", text)
+
+
+def test_a_frame_names_its_faulty_row():
+    with pytest.raises(ValueError, match="y is missing on row b"):
+        read_ink(pd.DataFrame({"x": [1, 2], "y": [1, None]}, index=["a", "b"]))
+
+
+coordinates = st.floats(-1e18, 1e18)
+points = st.lists(st.tuples(coordinates, coordinates), min_size=1, max_size=3)
+labels = st.sampled_from([None, "NA", "01", "1", ",", '"', "<", "é"])
+
+
+@given(st.lists(st.tuples(st.lists(points, min_size=1, max_size=3), labels), min_size=1))
+def test_to_frame_reads_back(read, rows):
+    samples, target = map(list, zip(*rows, strict=True))
+    frame = Ink(samples).to_frame(target)
+    indexed = frame.set_index(["sample", "stroke"])
+    for symbols in read_ink(frame), read_ink(indexed), read("a.csv", frame.to_csv()):
+        assert symbols.data == Ink(samples)
+        assert symbols.target.tolist() == target
+
+
+def test_to_frame_needs_a_label_for_each_symbol():
+    with pytest.raises(ValueError, match="one entry for each of the 1"):
+        Ink([[[(0, 0)]]]).to_frame(["a", "b"])
