@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 from sklearn.base import BaseEstimator
-from sklearn.utils import check_consistent_length, check_random_state
+from sklearn.utils import check_consistent_length, check_random_state, column_or_1d
 
 from skstroke._jit import frozen
 from skstroke._threads import map_ranges
@@ -16,16 +16,18 @@ from skstroke.image._warping import warp
 
 
 class ImageAugmenter(BaseEstimator):
-    """More training images: the originals, then shifted, rotated, bent and thickened copies of them.
+    """More training images: the originals, then shifted, turned, bent and thickened copies.
 
-    Row `i` of the result comes from original `i % n`. Each copy of each image draws its own
-    distortion, uniformly within the limits below. Ink must be higher than paper. Use it after
-    `ImageNormalizer`, which would undo most of its work, and on training data only.
+    Each copy draws its own distortion, uniformly within the limits below. Ink must be higher than
+    paper. Use it after `ImageNormalizer`, which would undo most of its work, and on training data
+    only.
 
     Parameters
     ----------
     n_copies : int, default=4
         Copies of each image, besides the original.
+    max_samples : int, default=None
+        Make fewer copies of a class that would outgrow an equal share of this many images.
     shift : float, default=0.05
         Largest shift along each axis, as a share of the longer side.
     rotation : float, default=10
@@ -53,13 +55,14 @@ class ImageAugmenter(BaseEstimator):
     >>> digits = load_digits()
     >>> X, y = ImageAugmenter(2).fit_resample(digits.images[:3], digits.target[:3])
     >>> X.shape, y
-    ((9, 8, 8), array([0, 1, 2, 0, 1, 2, 0, 1, 2]))
+    ((9, 8, 8), array([0, 1, 2, 0, 0, 1, 1, 2, 2]))
     """
 
     def __init__(
         self,
         n_copies: int = 4,
         *,
+        max_samples: int | None = None,
         shift: float = 0.05,
         rotation: float = 10,
         scale: float = 0.1,
@@ -71,6 +74,7 @@ class ImageAugmenter(BaseEstimator):
         n_jobs: int | None = -1,
     ) -> None:
         self.n_copies = n_copies
+        self.max_samples = max_samples
         self.shift = shift
         self.rotation = rotation
         self.scale = scale
@@ -83,20 +87,21 @@ class ImageAugmenter(BaseEstimator):
 
     def fit_resample(self, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
         """Return the images with their copies, stacked or flat as `X` is, and the labels."""
-        check_number("n_copies", self.n_copies, integer=True, at_least=0)
-        images = check_images(X, self.image_shape)
+        images, y = check_images(X, self.image_shape), column_or_1d(y)
         check_consistent_length(images, y)
-        sources = np.tile(np.arange(len(images)), self.n_copies)
-        out = self._extend(images, sources, np.float64)
-        shape = as_rows(X)[1] or (images[0].size,)
-        return out.reshape(-1, *shape), np.concatenate([np.asarray(y)] * (1 + self.n_copies))
+        _, labels, counts = np.unique(y, return_inverse=True, return_counts=True)
+        out, sources = self._extend(images, counts[labels], len(counts), np.float64)
+        return out.reshape(-1, *as_rows(X)[1] or (images[0].size,)), y[sources]
 
-    def _extend(self, images: np.ndarray, sources: np.ndarray, dtype: DTypeLike) -> np.ndarray:
-        """Return the images, followed by a distorted copy of each of `images[sources]`."""
+    def _extend(
+        self, images: np.ndarray, class_sizes: np.ndarray, n_classes: int, dtype: DTypeLike
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return the images followed by their copies, and the image behind each row."""
         check_number("rotation", self.rotation, at_least=0, at_most=180)
         for name in "shift", "scale", "shear", "bend", "thickness":
             check_number(name, getattr(self, name), at_least=0, at_most=1)
-        random = check_random_state(self.random_state)
+        random, originals = check_random_state(self.random_state), np.arange(len(images))
+        sources = originals.repeat(self._count_copies(class_sizes, n_classes, random))
         fields = frozen(self._draw_fields(random, len(sources)))
         growths = frozen(2 * self.thickness * random.uniform(-1, 1, len(sources)))
         out = np.empty((len(images) + len(sources), *images.shape[1:]), dtype)
@@ -108,7 +113,18 @@ class ImageAugmenter(BaseEstimator):
             copies[part] = warped
 
         map_ranges(fill, len(sources), 1 + PIXELS_PER_CHUNK // images[0].size, self.n_jobs)
-        return out
+        return out, np.concatenate([originals, sources])
+
+    def _count_copies(
+        self, class_sizes: np.ndarray, n_classes: int, random: np.random.RandomState
+    ) -> int | np.ndarray:
+        """Return how often to copy each image, given the size of its class."""
+        check_number("n_copies", self.n_copies, integer=True, at_least=0)
+        if self.max_samples is None:
+            return self.n_copies
+        check_number("max_samples", self.max_samples, integer=True, at_least=1)
+        room = np.clip(self.max_samples / (n_classes * class_sizes) - 1, 0, self.n_copies)
+        return (room + random.random(len(room))).astype(np.intp)
 
     def _draw_fields(self, random: np.random.RandomState, n_fields: int) -> np.ndarray:
         """Draw displacements in the form that `warp` takes."""

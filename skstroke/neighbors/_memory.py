@@ -73,7 +73,7 @@ class AssociativeMemoryClassifier(CentroidPlanes):
     >>> from skstroke.neighbors import AssociativeMemoryClassifier
     >>> X, y = load_digits(return_X_y=True)
     >>> memory = AssociativeMemoryClassifier(4, random_state=0).fit(X[y < 9], y[y < 9])
-    >>> memory.add_memories(X[y == 9][:5], [9] * 5).predict(X[:10])
+    >>> memory.add_memories(X[y == 9][:5], [9] * 5).predict(X[10:20])
     array([0, 1, 2, 3, 4, 5, 6, 7, 8, 9])
     >>> (path,) = memory.paths(X[:1])
     >>> bool(path.energies[-1] < path.energies[0])

@@ -50,7 +50,8 @@ class _Folds:
                 estimator, X, self.y, cv=self.splits, scoring=self.scoring, error_score="raise"
             )
             return np.column_stack([found[key] for key in ("test_score", "fit_time", "score_time")])
-        except Exception as error:  # One unlucky mask or value must not end a long search.
+        except (ValueError, ArithmeticError) as error:
+            # One unlucky mask or value must not end a long search.
             return error
 
 

@@ -1,0 +1,108 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.datasets import load_digits
+from sklearn.pipeline import FeatureUnion
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import skstroke
+from skstroke import DigitClassifier
+from skstroke.image import GradientMaps, ImageAugmenter, ImageNormalizer, Zoning
+from skstroke.io import read_images
+from tests.image import naive
+
+DIGITS = load_digits()
+X, Y = DIGITS.images[:200], DIGITS.target[:200]
+QUERIES, TRUTH = DIGITS.images[1000:1300], DIGITS.target[1000:1300]
+
+
+@pytest.fixture(scope="module")
+def model():
+    return DigitClassifier().fit(X, Y)
+
+
+@parametrize_with_checks(
+    [
+        DigitClassifier(
+            preprocessor=ImageNormalizer(8), augmenter=ImageAugmenter(0), image_shape=(1, -1)
+        )
+    ],
+    expected_failed_checks=lambda _: {
+        "check_classifiers_train": "the normaliser removes all that tells two-pixel images apart",
+    },
+)
+def test_scikit_learn_checks(estimator, check):
+    check(estimator)
+
+
+def test_virtual_samples_help_a_small_training_set(model):
+    plain = DigitClassifier(augmenter=ImageAugmenter(0)).fit(X, Y)
+    assert model.score(QUERIES, TRUTH) > plain.score(QUERIES, TRUTH) > 0.85
+
+
+def test_probabilities_and_top_k_agree_with_predict(model):
+    probabilities = model.predict_proba(QUERIES)
+    labels, best = model.predict_top_k(QUERIES, 3)
+    assert_allclose(probabilities.sum(axis=1), 1, rtol=1e-6)
+    assert_array_equal(labels[:, 0], model.predict(QUERIES))
+    assert_allclose(best[:, 0], probabilities.max(axis=1))
+    assert best[:, 0].mean() == pytest.approx(model.score(QUERIES, TRUTH), abs=0.06)
+
+
+def test_margins_units_polarity_and_batch_do_not_matter(model):
+    expected = model.decision_function(QUERIES[:20])
+    padded = [np.pad(image, (1 + at, 3)) for at, image in enumerate(QUERIES[:20])]
+    for queries in QUERIES[:20].reshape(20, 64) / 16, padded, [255 - image for image in padded]:
+        assert_allclose(model.decision_function(queries), expected, atol=1e-4)
+    assert_allclose(model.decision_function(QUERIES[7:8]), expected[7:8], atol=1e-4)
+
+
+def test_it_reads_scans_of_any_size_and_pen():
+    shapes = {
+        "L": [[(0.2, 0), (0.2, 1), (0.8, 1)]],
+        "V": [[(0.1, 0), (0.5, 1), (0.9, 0)]],
+        "7": [[(0.2, 0), (0.8, 0), (0.4, 1)]],
+        "Z": [[(0.2, 0), (0.8, 0), (0.2, 1), (0.8, 1)]],
+        "N": [[(0.2, 1), (0.2, 0), (0.8, 1), (0.8, 0)]],
+    }
+    model = DigitClassifier().fit([naive.draw(s, 20, 0.12) for s in shapes.values()], list(shapes))
+    rng = np.random.default_rng(0)
+    for side, pen in (25, 0.05), (40, 0.25), (150, 0.01):
+        scans = [naive.scan(naive.draw(s, side, pen, 0.15), rng) for s in shapes.values()]
+        assert list(model.predict(scans)) == list(shapes)
+
+
+def test_a_blank_crop_is_unfamiliar(model):
+    blank = np.full((1, 30, 20), 255)
+    assert np.isfinite(model.predict_proba(blank)).all()
+    assert model.score_samples(blank) < np.quantile(model.score_samples(QUERIES), 0.05)
+
+
+def test_partial_fit_adds_a_class_from_crops_of_another_size():
+    model = DigitClassifier(augmenter=ImageAugmenter(1)).fit(X[Y > 0], Y[Y > 0])
+    model.partial_fit(np.pad(X[Y == 0], ((0, 0), (4, 9), (2, 2))), Y[Y == 0])
+    assert not model.predict(QUERIES[TRUTH == 0]).any()
+
+
+def test_every_step_can_be_replaced():
+    features = FeatureUnion([("maps", GradientMaps(8, 3)), ("zones", Zoning())])
+    steps = {"preprocessor": ImageNormalizer(16), "augmenter": ImageAugmenter(rotation=0)}
+    model = DigitClassifier(features=features, **steps).fit(X, Y)
+    assert model.projection_.mean_.shape == (8 * 9 + 16,)
+    assert model.score(QUERIES, TRUTH) > 0.85
+    for name in "preprocessor", "augmenter":
+        with pytest.raises(ValueError, match=name):
+            DigitClassifier(**{name: "other"}).fit(X, Y)
+
+
+def test_it_survives_saving(model, tmp_path):
+    skstroke.save(model, tmp_path / "digits")
+    loaded = skstroke.load(tmp_path / "digits")
+    assert_array_equal(loaded.predict_proba(QUERIES), model.predict_proba(QUERIES))
+
+
+def test_optdigits(data_dir):
+    names = (data_dir / "optdigits" / f"optdigits-orig.{part}" for part in ("cv", "wdep"))
+    train, test = map(read_images, names)
+    model = DigitClassifier(augmenter=ImageAugmenter(1)).fit(train.data, train.target)
+    assert model.score(test.data, test.target) > 0.99
