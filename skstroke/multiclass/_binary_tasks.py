@@ -51,7 +51,7 @@ class _BinaryTasks(MetaClassifier, ABC):
     def _couple(self, positive: np.ndarray) -> np.ndarray:
         """Turn probabilities with a row for each task into odds with a column for each class."""
 
-    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> Self:
         """Fit the binary tasks.
 
         Parameters
@@ -73,7 +73,7 @@ class _BinaryTasks(MetaClassifier, ABC):
         else:
             self._fit_clones(X, y, decomposition, sample_weight)
         self._decomposition = decomposition
-        vars(self).pop("n_features_in_", None)
+        self.__dict__.pop("n_features_in_", None)
         for name in ("n_features_in_", "feature_names_in_"):
             if hasattr(self.estimators_[0], name):
                 setattr(self, name, getattr(self.estimators_[0], name))

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from sklearn import get_config
-from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
+from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone, is_regressor
 from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags, get_tags
 
@@ -19,7 +19,11 @@ class MetaClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     classes_: np.ndarray
 
     def _check_estimator(self) -> None:
-        if isinstance(self.estimator, type) or not hasattr(self.estimator, "fit"):
+        if (
+            isinstance(self.estimator, type)
+            or not hasattr(self.estimator, "predict")
+            or is_regressor(self.estimator)
+        ):
             raise ValueError(f"estimator must be a classifier instance; got {self.estimator!r}.")
 
     def __sklearn_tags__(self) -> Tags:

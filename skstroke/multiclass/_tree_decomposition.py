@@ -103,7 +103,7 @@ class TreeDecompositionClassifier(MetaClassifier, TreeEstimator):
         judge = Judge(base, self.criterion, self.class_limit)
         with Parallel(self.n_jobs) as parallel:
             tree = Tree.from_splits(*judge.grow(held_out, parallel), *samples)
-            served = (tree.feature == LEAF) & (np.count_nonzero(tree.value, axis=1) > 1)
+            served = _needs_estimator(tree)
             class_sets, index = np.unique(tree.value[served] > 0, axis=0, return_inverse=True)
             self.estimators_ = parallel(
                 delayed(base.fit)(np.flatnonzero(known[samples.labels])) for known in class_sets
@@ -162,6 +162,19 @@ class TreeDecompositionClassifier(MetaClassifier, TreeEstimator):
         if hasattr(self, "feature_names_in_"):
             return pd.DataFrame(values, columns=self.feature_names_in_, copy=False)
         return values
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if "tree_" in state and not (
+            np.array_equal(self.estimator_index_ >= 0, _needs_estimator(self.tree_))
+            and self.estimator_index_.max() < len(self.estimators_)
+        ):
+            raise ValueError("The stored leaves of this tree disagree with its estimators.")
+
+
+def _needs_estimator(tree: Tree) -> np.ndarray:
+    """Mark the leaves of more than one class."""
+    return (tree.feature == LEAF) & (np.count_nonzero(tree.value, axis=1) > 1)
 
 
 def _hold_out(labels: np.ndarray, fraction: float, random_state: Any) -> np.ndarray:

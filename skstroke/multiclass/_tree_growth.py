@@ -67,7 +67,9 @@ class Judge(NamedTuple):
         (feature,), (threshold,), _ = splitter.find(splitter.root)
         if feature == LEAF:
             return refusal
-        if error is None and (error := self._error(node)) == np.inf:
+        if error is None:
+            error = self._error(node)
+        if error == np.inf:
             return refusal
         left, right = X[:, feature] <= threshold, X[:, feature] > threshold
         children = [Node(train[s[train]], validation[s[validation]], None) for s in (left, right)]

@@ -97,7 +97,7 @@ class LibSVC(ClassifierMixin, BaseEstimator):
         weights = class_weights(self.class_weight, classes, labels)[firsts]
         if not weights.all():
             raise ValueError("class_weight must be positive.")
-        kernel = {
+        kernel: dict[str, Any] = {
             "kernel_type": KERNELS.index(self.kernel),
             "degree": int(self.degree),
             "gamma": make_kernel(self, values).gamma,

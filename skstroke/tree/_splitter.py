@@ -56,8 +56,8 @@ class Splitter:
         rule = self._criterion, self._min_samples_leaf
 
         def score(first: int, end: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-            lists = self._columns[first:end], self._order[first:end]
-            scores, features, sizes = score_splits(*lists, *targets, ranges, *rule)
+            columns, order = self._columns[first:end], self._order[first:end]
+            scores, features, sizes = score_splits(columns, order, *targets, ranges, *rule)
             return scores, features + first, sizes
 
         scores, features, sizes = map(

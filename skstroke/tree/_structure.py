@@ -164,7 +164,7 @@ class TreeEstimator(BaseEstimator):
 
     def _start_fit(self, X: Any, y: Any, sample_weight: Any) -> Samples:
         """Validate, and return the samples that have any weight."""
-        vars(self).pop("tree_", None)  # If this fit fails, the old tree must not meet a new width.
+        self.__dict__.pop("tree_", None)  # Should this fit fail, its width is not the old tree's.
         X, y = validate_data(self, X, y, dtype=FLOATS)
         check_classification_targets(y)
         weights = check_sample_weight(sample_weight, len(y))

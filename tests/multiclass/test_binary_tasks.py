@@ -1,3 +1,4 @@
+import pickle
 from functools import partial
 from itertools import combinations
 
@@ -17,7 +18,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVC
+from sklearn.svm import SVC, SVR
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skstroke.datasets import make_symbols
@@ -167,6 +168,7 @@ def test_a_linear_base_ranks_features(base):
     [
         (OneVsOneClassifier(SVC(), aggregation="sum"), {}, "aggregation must be one of"),
         (OneVsAllClassifier(SVC), {}, "classifier instance"),
+        (OneVsAllClassifier(SVR()), {}, "classifier instance"),
         (OneVsAllClassifier(SVC()), {"y": np.zeros(160)}, "two classes"),
         (OneVsAllClassifier(SVC()), {"y": np.arange(10) % 2}, "inconsistent numbers"),
         (OneVsAllClassifier(SVC()), {"sample_weight": -np.ones(160)}, "negative"),
@@ -177,3 +179,10 @@ def test_bad_input(model, arguments, message):
     X, y = blobs()
     with pytest.raises(ValueError, match=message):
         model.fit(X, **{"y": y} | arguments)
+
+
+def test_a_model_that_lacks_a_task_is_refused():
+    model = OneVsOneClassifier(GaussianNB()).fit(*blobs())
+    model.estimators_.pop()
+    with pytest.raises(ValueError, match="disagree"):
+        pickle.loads(pickle.dumps(model))

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -140,3 +142,10 @@ def test_the_base_and_the_export_see_column_names():
 def test_bad_parameters(parameters):
     with pytest.raises(ValueError, match=f"{next(iter(parameters))} must be"):
         fit(RidgeClassifier(), *classes_in_a_row(), **parameters)
+
+
+def test_a_model_that_lacks_a_leaf_is_refused():
+    model = fit(RidgeClassifier(), *classes_in_a_row())
+    model.estimators_.pop()
+    with pytest.raises(ValueError, match="disagree"):
+        pickle.loads(pickle.dumps(model))
