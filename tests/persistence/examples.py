@@ -23,6 +23,7 @@ from skstroke.svm import KernelSVC
 FOLDER = Path(__file__).parent
 ON_IMAGES = "image", "neighbors", "DigitClassifier"
 ARGUMENTS = {
+    "DigitClassifier": {"n_components": 4},
     "GeneticSearchCV": {
         "estimator": KernelSVC(),
         "population_size": 4,
@@ -38,6 +39,7 @@ ARGUMENTS = {
     },
     "OneVsAllClassifier": {"estimator": KernelSVC(kernel="linear")},
     "OneVsOneClassifier": {"estimator": KernelSVC(kernel="poly"), "aggregation": "confidence"},
+    "SymbolClassifier": {"n_components": 4},
     "TreeDecompositionClassifier": {"estimator": KernelSVC()},
 }
 
