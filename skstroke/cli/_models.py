@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.utils import Bunch
 
-import skstroke
+from skstroke import DigitClassifier, SymbolClassifier
 from skstroke.features import HBF49, with_context
 from skstroke.image import ImageNormalizer
 from skstroke.neighbors import TangentNeighborsClassifier
@@ -39,9 +39,7 @@ def _make_model(name: str, kind: str) -> Any:
     if _ONLY_FOR.get(name, kind) != kind:
         raise ValueError(f"The model {name} takes {_ONLY_FOR[name]}, but the data is {kind}.")
     if name in ("default", "context"):
-        if kind == "images":
-            return skstroke.DigitClassifier()
-        return skstroke.SymbolClassifier(context=name == "context")
+        return SymbolClassifier(context=name == "context") if kind == "ink" else DigitClassifier()
     features = _hbf49_steps() if kind == "ink" else [ImageNormalizer(size=16)]
     return make_pipeline(*features, _make_classifier(name, kind))
 

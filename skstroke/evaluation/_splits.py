@@ -84,7 +84,8 @@ def _keep_apart(groups: np.ndarray, n_folds: int, notes: list[str]) -> list[Fold
 
 
 def _apply_splitter(cv: Any, classes: np.ndarray, groups: np.ndarray | None) -> list[Fold]:
-    positions, folds = np.arange(len(classes)), []
+    positions = np.arange(len(classes))
+    folds: list[Fold] = []
     for sides in check_cv(cv, classes, classifier=True).split(classes, classes, groups):
         train, test = (positions[side][classes[side] >= 0] for side in sides)
         if not len(train) or not len(test):

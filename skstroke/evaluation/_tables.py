@@ -11,13 +11,9 @@ _COMPARISON = ["model", "other", "difference", "only_model_right", "only_other_r
 
 def score_folds(predictions: pd.DataFrame, top_k: int) -> pd.DataFrame:
     """Return the three accuracies of each model on each fold."""
-    marks = predictions.assign(
-        accuracy=_right(predictions).astype(float),
-        top_k_accuracy=predictions["rank"]
-        .le(top_k)
-        .astype(float)
-        .where(predictions["rank"].notna()),
-    )
+    ranks = predictions["rank"]
+    in_top_k = np.where(ranks.isna(), np.nan, ranks <= top_k)
+    marks = predictions.assign(accuracy=_right(predictions), top_k_accuracy=in_top_k)
     task = ["model", "fold"]
     scores = marks.groupby(task, sort=False)[["accuracy", "top_k_accuracy"]].mean()
     recalls = marks.groupby([*task, "true"], sort=False)["accuracy"].mean()
@@ -27,7 +23,7 @@ def score_folds(predictions: pd.DataFrame, top_k: int) -> pd.DataFrame:
 
 def summarize(folds: pd.DataFrame) -> pd.DataFrame:
     """Return each model's mean accuracies and median times, each with its deviation."""
-    columns = {}
+    columns: dict[str, tuple[str, str]] = {}
     for score in "accuracy", "balanced_accuracy", "top_k_accuracy":
         columns |= {score: (score, "mean"), f"{score}_std": (score, "std")}
     for cost in "fit_seconds", "predict_seconds":

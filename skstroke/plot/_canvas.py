@@ -26,6 +26,9 @@ _MAX_NUMBERED_STROKES = 9
 class Display:
     """A picture that keeps its data, and after `plot` also `ax_` and `figure_`."""
 
+    ax_: Axes
+    figure_: Any  # A figure, or the subfigure that holds the caller's axes.
+
     def _axes(self, ax: Axes | None, inches: tuple[float, float]) -> Axes:
         self.ax_ = plt.subplots(figsize=inches, layout="constrained")[1] if ax is None else ax
         self.figure_ = self.ax_.figure
@@ -98,11 +101,12 @@ def draw_ink(
     )
     if points:
         shades = np.repeat(colors, list(map(len, strokes)))
-        ax.scatter(*np.concatenate(strokes).T, s=3, c=shades, lw=0)
+        xs, ys = np.concatenate(strokes).T
+        ax.scatter(xs, ys, s=3, c=shades, lw=0)
     # A stroke of no length would be invisible without its mark.
     marked = [i for i, stroke in enumerate(strokes) if order or (stroke == stroke[0]).all()]
-    starts = np.reshape([strokes[i][0] for i in marked], (-1, 2))
-    ax.scatter(*starts.T, s=12, c=[colors[i] for i in marked], lw=0, zorder=2.5)
+    xs, ys = np.reshape([strokes[i][0] for i in marked], (-1, 2)).T
+    ax.scatter(xs, ys, s=12, c=[colors[i] for i in marked], lw=0, zorder=2.5)
     if order:
         heads = [_arrowhead(stroke) for stroke in strokes]
         ax.add_collection(PolyCollection(heads, facecolors=colors, lw=0, zorder=2.5))

@@ -107,7 +107,7 @@ class ConfusionsDisplay(Display):
         write(ax, bars, -0.8, "Count (share of class)", ha="left", weight="bold")
         write(ax, -0.36, -0.8, "Examples", ha="left", weight="bold")
 
-        rows, lengths = np.arange(len(table)), _BAR * table["count"] / table["count"].max()
+        rows, lengths = range(len(table)), _BAR * table["count"] / table["count"].max()
         ax.barh(rows, lengths, height=0.36, left=bars, color=ACCENT)
         for row, length, count, share in zip(
             rows, lengths, table["count"], table["share"], strict=True

@@ -15,12 +15,14 @@ from sklearn.svm import SVC
 from skstroke.datasets import make_symbols
 from skstroke.evaluation import evaluate
 from skstroke.features import HBF49
-from skstroke.multiclass import OneVsAllClassifier, OneVsOneClassifier
+from skstroke.multiclass import OneVsAllClassifier, OneVsOneClassifier, TreeDecompositionClassifier
+from skstroke.selection import GeneticSearchCV
 from skstroke.svm import KernelSVC, KernelSVCCV
 
 distributed = pytest.importorskip("distributed", reason="install the extra dask")
 
 SYMBOLS = make_symbols(120, n_classes=4, noise=3, random_state=0)
+SHORT_SEARCH = {"population_size": 4, "n_tries": 1, "max_generations": 2}
 
 
 def recognizer(classifier):
@@ -72,8 +74,10 @@ def test_a_study(client, tmp_path):
         recognizer(OneVsOneClassifier(SVC(), n_jobs=2)),
         recognizer(KernelSVCCV(KernelSVC(), {"C": [0.1, 10], "gamma": [0.01, 0.1]}, cv=2)),
         GridSearchCV(recognizer(KernelSVC()), {"kernelsvc__C": [0.1, 10]}, cv=2),
+        recognizer(TreeDecompositionClassifier(KernelSVC(), random_state=0, n_jobs=2)),
+        recognizer(GeneticSearchCV(KernelSVC(), cv=2, random_state=0, **SHORT_SEARCH)),
     ],
-    ids=["one-vs-all", "one-vs-one", "KernelSVCCV", "GridSearchCV"],
+    ids=["one-vs-all", "one-vs-one", "KernelSVCCV", "GridSearchCV", "tree", "genetic"],
 )
 def test_meta_estimators_and_searches(client, model):
     def run():

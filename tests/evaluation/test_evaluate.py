@@ -85,7 +85,8 @@ def test_mistakes_add_up_to_the_confusion_matrix():
 
 def test_ties_earn_no_top_k_and_a_model_without_scores_has_none():
     study = evaluate({"1-NN": KNeighborsClassifier(1), "bare": Fragile()}, X, y, top_k=3)
-    assert study.summary["top_k_accuracy"][0] == study.summary["accuracy"][0] < 1
+    assert study.summary["top_k_accuracy"][0] == pytest.approx(study.summary["accuracy"][0])
+    assert study.summary["accuracy"][0] < 0.9
     assert np.isnan(study.summary["top_k_accuracy"][1])
     assert "n/a" in str(study)
 

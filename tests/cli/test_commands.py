@@ -1,0 +1,167 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+from PIL import Image
+
+from skstroke import load
+from skstroke.cli._parser import MODELS
+from skstroke.io import read_images, read_ink
+
+INK_MODELS = sorted(set(MODELS) - {"pixels", "tangent"})
+IMAGE_MODELS = sorted(set(MODELS) - {"context", "hbf49"})
+
+
+def test_help_imports_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "skstroke", "evaluate", "--help"]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+    assert "skstroke.cli._parser" in imported
+    assert not imported & {"numba", "numpy", "pandas", "sklearn"}
+    assert all(name in result.stdout for name in MODELS)
+
+
+def test_evaluate_without_data_says_that_it_is_synthetic(run):
+    status, out, err = run("evaluate", "--model", "1nn", "--folds", 2)
+    assert status == 0
+    assert all(text in out for text in ["synthetic", "2 stratified folds", "Commonest confusions"])
+    assert "2/2" in err
+
+
+def test_evaluate_on_a_test_set_prints_strict_json(run):
+    out = run("evaluate", "train.csv", "--test", "test.csv", "--json").out
+    result = json.loads(out, parse_constant=pytest.fail)
+    assert (result["n_train"], result["n_test"], result["n_classes"]) == (60, 12, 3)
+    assert (result["model"], result["accuracy"], result["accuracy_std"]) == ("default", 1, None)
+    assert min(result["fit_seconds"], result["predict_seconds"]) > 0
+
+
+def test_evaluate_compares_models_by_writer_and_resumes(run, tmp_path):
+    command = ["evaluate", "train.csv", "--by-writer", "--json", "--cache", tmp_path / "cache"]
+    command += ["--model", "hbf49", "--model", "context", "--model", "tree"]
+    out = run(*command, "--report", tmp_path / "report.html").out
+    result = json.loads(out)
+    assert [model["model"] for model in result["models"]] == ["hbf49", "context", "tree"]
+    assert len(result["comparisons"]) == 3
+    assert result["split"].startswith("4 folds by writer")
+    assert result["split"] in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert run(*command).out == out  # Even the times are the same.
+
+
+def test_evaluate_images(run):
+    result = json.loads(run("evaluate", "scans", "--folds", 3, "--json").out)
+    assert (result["n_train"], result["n_test"]) == (30, 15)
+    assert result["accuracy"] > 0.9
+
+
+@pytest.mark.parametrize("model", INK_MODELS)
+def test_a_model_of_ink_labels_a_new_file(run, tmp_path, model):
+    assert run("train", "train.csv", "-o", tmp_path / "model", "--model", model).status == 0
+    lines = run("predict", tmp_path / "model", "unlabelled.csv").out.splitlines()
+    sources, places, labels, _ = zip(*(line.split("\t") for line in lines), strict=True)
+    assert (set(sources), places) == ({"unlabelled.csv"}, tuple(map(str, range(12))))
+    assert (read_ink("test.csv").target == labels).sum() >= 10
+
+
+@pytest.mark.parametrize("model", IMAGE_MODELS)
+def test_a_model_of_images_labels_crops_of_another_size(run, tmp_path, model):
+    assert run("train", "scans", "-o", tmp_path / "model", "--model", model).status == 0
+    crop = Image.new("L", (20, 14), 255)
+    crop.paste(Image.open("scans/2/2.png"), (5, 1))
+    crop.save(tmp_path / "crop.png")
+    (symbol,) = json.loads(run("predict", tmp_path / "model", tmp_path / "crop.png", "--json").out)
+    assert symbol["label"] == "2"
+
+
+def test_predict_gives_the_models_own_top_k(run, tmp_path):
+    run("train", "scans", "-o", tmp_path / "model")
+    symbols = json.loads(run("predict", tmp_path / "model", "scans", "--top", 9, "--json").out)
+    labels, probabilities = load(tmp_path / "model").predict_top_k(read_images("scans").data, 9)
+    assert [[guess["label"] for guess in symbol["top"]] for symbol in symbols] == labels.tolist()
+    assert [symbol["top"][0]["probability"] for symbol in symbols] == probabilities[:, 0].tolist()
+
+
+@pytest.mark.parametrize(("trained", "given"), [("train.csv", "scans"), ("scans", "test.csv")])
+def test_predict_refuses_the_other_kind_of_data(run, tmp_path, trained, given):
+    run("train", trained, "-o", tmp_path / "model")
+    status, out, err = run("predict", tmp_path / "model", given)
+    assert (status, out) == (1, "")
+    assert "Was it trained on" in err
+
+
+def test_folders_can_label_ink_and_skipped_files_are_named(run, tmp_path):
+    for label, stroke in ("-", [[0, 0], [9, 0]]), ("1", [[0, 0], [0, 9]]):
+        (tmp_path / label).mkdir()
+        (tmp_path / label / "a.json").write_text(
+            json.dumps([[{"x": x, "y": y} for x, y in stroke]])
+        )
+    shutil.copy("broken.inkml", tmp_path)
+    status, out, err = run("train", tmp_path, "--folder-labels", "-o", tmp_path / "model")
+    assert status == 0
+    assert "2 samples of 2 classes" in out
+    assert "Skipped" in err
+    assert "broken.inkml" in err
+
+
+@pytest.mark.parametrize("data", [[], ["train.csv", "--label", "1"], ["unlabelled.csv"], ["scans"]])
+def test_show_writes_a_picture(run, tmp_path, data):
+    assert run("show", *data, "--limit", 12, "-o", tmp_path / "sheet.png").status == 0
+    with Image.open(tmp_path / "sheet.png") as sheet:
+        assert sheet.convert("L").getextrema()[0] < 50
+
+
+def test_show_without_a_screen_still_describes_the_data(run):
+    _, out, err = run("show", "train.csv", "unlabelled.csv", "--limit", 1)
+    assert out == "train.csv and 1 more: samples 72, unlabelled 12, classes 3, writers 4, files 2\n"
+    assert "add -o" in err
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("", "required"),
+        ("evaluate --model best", "invalid choice"),
+        ("evaluate --folds 0", "above 0"),
+        ("evaluate --folds 1", "at least 2"),
+        ("evaluate absent.zip", "absent.zip"),
+        ("evaluate broken.inkml", "broken.inkml"),
+        ("evaluate unlabelled.csv", "--folder-labels"),
+        ("evaluate one-class.csv --folds 2", "class"),
+        ("evaluate scans --model hbf49", "takes ink"),
+        ("evaluate train.csv --test scans", "holds images"),
+        ("evaluate train.csv --test test.csv --by-writer", "excludes"),
+        ("evaluate --test test.csv", "needs training data"),
+        ("evaluate train.csv --report absent/report.html", "no folder"),
+        ("evaluate train.csv --test test.csv --report test.csv", "overwritten"),
+        ("evaluate train.csv --cache test.csv", "test.csv"),
+        ("train train.csv", "required"),
+        ("train one-class.csv -o model", "two classes"),
+        ("train train.csv -o scans", "is a folder"),
+        ("train train.csv -o scans/../train.csv", "overwritten"),
+        ("predict absent test.csv", "absent"),
+        ("predict train.csv test.csv", "train.csv"),
+        ("show scans -o scans/0/0.png", "overwritten"),
+        ("show train.csv --label 9", "No sample has the label 9"),
+        ("show train.csv -o sheet", "extension"),
+        ("show train.csv -o sheet.doc", "not supported"),
+    ],
+)
+def test_a_mistake_is_one_line(run, command, message):
+    status, _, err = run(*command.split())
+    assert status in (1, 2)
+    assert err.splitlines()[-1].startswith("skstroke: error: ")
+    assert message in err.splitlines()[-1]
+
+
+def test_an_archive_is_not_overwritten(run, tmp_path):
+    archive = shutil.make_archive(tmp_path / "scans", "zip", "scans")
+    assert "overwritten" in run("train", archive, "-o", archive).err
+
+
+def test_the_thesis_pipeline_on_other_writers_of_real_gestures(run, data_dir):
+    out = run(
+        "evaluate", data_dir / "mmg.zip", "--model", "hbf49", "--by-writer", "--folds", 2, "--json"
+    ).out
+    assert json.loads(out)["accuracy"] > 0.95
