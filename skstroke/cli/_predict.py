@@ -59,9 +59,15 @@ def run(args: Namespace) -> None:
 
 
 def _best(model: Any, X: Any, k: int) -> list[list[tuple[Any, float | None]]]:
-    """Return each sample's `k` best labels with their scores, or its one label if it has none."""
+    """Return each sample's `k` best labels, with their scores if it has any."""
+    answers = model.predict(X).tolist()
     if (scores := class_scores(model, X)) is None:
-        return [[(label, None)] for label in model.predict(X).tolist()]
+        return [[(answer, None)] for answer in answers]
     columns = np.argsort(-scores, axis=1, kind="stable")[:, :k]
     labels, scores = model.classes_[columns].tolist(), np.take_along_axis(scores, columns, 1)
-    return [list(zip(*pair, strict=True)) for pair in zip(labels, scores.tolist(), strict=True)]
+    guesses = []
+    for answer, *ranking in zip(answers, labels, scores.tolist(), strict=True):
+        ranked = dict(zip(*ranking, strict=True))
+        # The model's own answer comes first, even if that is a rejection, which has no score.
+        guesses.append(list(({answer: None} | ranked).items())[:k])
+    return guesses

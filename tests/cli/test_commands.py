@@ -6,7 +6,7 @@ import sys
 import pytest
 from PIL import Image
 
-from skstroke import load
+from skstroke import SymbolClassifier, load, save
 from skstroke.cli._parser import MODELS
 from skstroke.io import read_images, read_ink
 
@@ -81,6 +81,13 @@ def test_predict_gives_the_models_own_top_k(run, tmp_path):
     labels, probabilities = load(tmp_path / "model").predict_top_k(read_images("scans").data, 9)
     assert [[guess["label"] for guess in symbol["top"]] for symbol in symbols] == labels.tolist()
     assert [symbol["top"][0]["probability"] for symbol in symbols] == probabilities[:, 0].tolist()
+
+
+def test_predict_honours_a_models_reject_option(run, tmp_path):
+    train = read_ink("train.csv")
+    save(SymbolClassifier(reject_below=1).fit(train.data, train.target), tmp_path / "model")
+    line = run("predict", tmp_path / "model", "test.csv", "--top", 2).out.splitlines()[0]
+    assert line.split("\t")[2:5] == ["<rejected>", "", read_ink("test.csv").target[0]]
 
 
 @pytest.mark.parametrize(("trained", "given"), [("train.csv", "scans"), ("scans", "test.csv")])
