@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.exceptions import NotFittedError
@@ -14,14 +15,22 @@ from sklearn.utils.multiclass import check_classification_targets, unique_labels
 from skstroke._recognizers._projection import Block, Projection
 from skstroke._threads import map_ranges
 from skstroke._validation import check_number
-from skstroke.svm._calibration import fit_temperature, held_out_splits, probabilities
+from skstroke.svm._calibration import (
+    _ENOUGH_HELD_OUT,
+    fit_temperature,
+    held_out_splits,
+    probabilities,
+)
 
 _CHUNK_SIZE = 1024  # Features are projected chunk by chunk, and never all held at once.
 _MAX_PROJECTION_ROWS = 20_000
-_MAX_CALIBRATION_ROWS = 30_000
+_MAX_CALIBRATION_ROWS = 25_000
+_N_RUNS = 5
 # So few samples give a projection that would not suit later ones. They are kept, and
 # `partial_fit` starts afresh from all of them, which at this size is quick.
 _MAX_REMEMBERED = 1000
+# With one sample a class nothing can be held out. Gestures, digits and sketches need about this.
+_ONE_SAMPLE_TEMPERATURE = 0.18
 
 
 class Recognizer(ClassifierMixin, BaseEstimator, ABC):
@@ -67,6 +76,10 @@ class Recognizer(ClassifierMixin, BaseEstimator, ABC):
     @abstractmethod
     def _default_classifier(self) -> Any:
         """Return what `classifier=None` stands for. Its input has a total variance of 1."""
+
+    def _shrinkage(self, n_samples: int) -> float | None:
+        """Return the `shrinkage` of the `Projection`."""
+        return None
 
     def _to_arrays(self, samples: Any) -> list[np.ndarray]:
         """Return the samples as plain arrays that are not the caller's."""
@@ -125,7 +138,8 @@ class Recognizer(ClassifierMixin, BaseEstimator, ABC):
             rows, sources = self._augment(samples, y, counts[labels], len(classes), rng)
             some = np.sort(rng.permutation(len(rows))[:_MAX_PROJECTION_ROWS])
             blocks = self._fit_features(rows[some], y[sources[some]])
-            self.projection_ = Projection(self.n_components).fit(self._extract(rows[some]), blocks)
+            self.projection_ = Projection(self.n_components, self._shrinkage(len(y)))
+            self.projection_.fit(self._extract(rows[some]), blocks, labels[sources[some]])
             points = self._project(rows)
             self.temperature_ = self._calibrate(points, y, labels, sources, rng)
             self.classifier_ = self._new_classifier().fit(points, y[sources])
@@ -145,18 +159,28 @@ class Recognizer(ClassifierMixin, BaseEstimator, ABC):
         sources: np.ndarray,
         rng: np.random.RandomState,
     ) -> float:
-        """Fit the temperature on samples that are held out together with their copies."""
-        chosen = rng.random(len(y)) * len(points) < _MAX_CALIBRATION_ROWS
-        chosen[np.unique(labels, return_index=True)[1]] = True
+        """Fit the temperature on samples that are held out together with their copies.
+
+        They are held out in consecutive runs. Data tends to come writer by writer, so the runs are
+        mostly by writers whom the model has not seen, as they will be in use.
+        """
+        by_class = pd.Series(labels).groupby(labels)
+        ranks, sizes = by_class.cumcount().to_numpy(), np.bincount(labels)[labels]
+        runs = labels * _N_RUNS + ranks * _N_RUNS // sizes
+        chosen = (rng.random(len(y)) * len(points) < _MAX_CALIBRATION_ROWS) | (ranks == 0)
         rows = np.flatnonzero(chosen[sources])
-        scores, held_out = [], [labels[:0]]
-        for train, test in held_out_splits(labels[sources[rows]], sources[rows]):
+        scores, held_out = [], []
+        for train, test in held_out_splits(labels[sources[rows]], runs[sources[rows]]):
             train, test = rows[train], rows[test]
             originals = test[test < len(y)]
             model = self._new_classifier().fit(points[train], y[sources[train]])
             scores.append(model.decision_function(points[originals]))
             held_out.append(labels[originals])
-        return fit_temperature(np.concatenate(scores or [[]]), np.concatenate(held_out))
+            if sum(map(len, held_out)) >= _ENOUGH_HELD_OUT:
+                break
+        if not held_out:
+            return _ONE_SAMPLE_TEMPERATURE
+        return fit_temperature(np.concatenate(scores), np.concatenate(held_out))
 
     def _project(self, samples: Any) -> np.ndarray:
         def project(chunk: Any) -> np.ndarray:

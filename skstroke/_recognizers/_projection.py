@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 from scipy.linalg import eigh
 from sklearn.base import BaseEstimator
 
@@ -27,6 +28,9 @@ class Projection(BaseEstimator):
     ----------
     n_components : int, default=128
         The most dimensions to keep.
+    shrinkage : float or None, default=None
+        First damp the directions in which samples of one class differ, by whitening their
+        covariance with this share of its trace added to the diagonal. None leaves that out.
 
     Attributes
     ----------
@@ -36,18 +40,25 @@ class Projection(BaseEstimator):
         What they are then multiplied by. The result has a total variance of 1.
     """
 
-    def __init__(self, n_components: int = 128) -> None:
+    def __init__(self, n_components: int = 128, shrinkage: float | None = None) -> None:
         self.n_components = n_components
+        self.shrinkage = shrinkage
 
-    def fit(self, features: Sequence[np.ndarray], blocks: Sequence[Block]) -> Self:
-        """Learn from one array of features for each block."""
+    def fit(self, features: Sequence[np.ndarray], blocks: Sequence[Block], y: np.ndarray) -> Self:
+        """Learn from one array of features for each block, and the class of each row."""
         scales, limits = zip(*map(_scale_block, features, blocks), strict=True)
         scale = np.concatenate(scales)
         self.mean_ = np.concatenate([block.mean(axis=0) for block in features])
         self.upper_ = np.concatenate(limits)
         self.lower_ = -self.upper_
         scaled = self._center(features) * scale.astype(np.float32)
-        variances, axes = _principal_axes(scaled, self.n_components)
+        if self.shrinkage is None:
+            variances, axes = _principal_axes(scaled, self.n_components)
+        else:
+            _, axes = _principal_axes(scaled, 3 * self.n_components)
+            axes = axes @ _within_class_whitening(scaled @ axes, y, self.shrinkage)
+            variances, turn = _principal_axes(scaled @ axes, self.n_components)
+            axes = axes @ turn
         spread = np.sqrt(variances.sum()) or 1.0
         self.components_ = np.ascontiguousarray(scale[:, None] * axes / spread, dtype=np.float32)
         return self
@@ -73,6 +84,15 @@ def _scale_block(features: np.ndarray, block: Block) -> tuple[np.ndarray, np.nda
         return block.weight * scale, _CLIP * deviations
     scale = np.full(len(varies), 1 / np.linalg.norm(deviations))
     return block.weight * scale, np.full(len(varies), np.inf)
+
+
+def _within_class_whitening(points: np.ndarray, y: np.ndarray, shrinkage: float) -> np.ndarray:
+    """Return the matrix that evens out how the rows scatter around the means of their classes."""
+    residuals = points - pd.DataFrame(points).groupby(y).transform("mean").to_numpy()
+    scatter, axes = eigh(residuals.T @ residuals, driver="evd")
+    # The floor is for classes of one sample, which do not scatter at all.
+    ridge = shrinkage * max(scatter.sum(), 0.01 * np.square(points).sum()) or 1.0
+    return axes / np.sqrt(1 + scatter.clip(min=0) / ridge)
 
 
 def _principal_axes(centered: np.ndarray, n_components: int) -> tuple[np.ndarray, np.ndarray]:

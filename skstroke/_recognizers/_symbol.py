@@ -19,22 +19,25 @@ from skstroke.preprocessing import InkAugmenter, InkPreprocessor
 from skstroke.svm import KernelSVC
 
 # Copies fill each class up to this size. In larger classes they cost time and gain nothing.
-_CLASS_SIZE = 20
-_CONTEXT_WEIGHT = 1.0
+_CLASS_SIZE = 30
+_PACE = Block(0.3, standardize=True)
+_CONTEXT = Block(1.2, standardize=True)
+# How far a copy's pace and context stray from its source's, which would else mark its class.
+_JITTER = 0.3
 
 
 @dataclass
 class _Symbols:
-    """Ink, and a row of context for each symbol, which has no columns if context is off."""
+    """Ink, and what hints at each symbol's size: its pace, then any columns of context."""
 
     ink: Ink
-    context: np.ndarray
+    hints: np.ndarray
 
     def __len__(self) -> int:
         return len(self.ink)
 
     def __getitem__(self, rows: slice | np.ndarray) -> "_Symbols":
-        return _Symbols(self.ink[rows], self.context[rows])
+        return _Symbols(self.ink[rows], self.hints[rows])
 
 
 class SymbolClassifier(Recognizer):
@@ -50,8 +53,11 @@ class SymbolClassifier(Recognizer):
     context : bool, default=False
         Take the frame of `skstroke.features.with_context` instead of ink, and use each symbol's
         size and place in its expression.
+    pace : bool, default=True
+        Use the number of points that the device recorded, which hints at the size of a symbol in
+        any units. Turn it off for ink that was simplified, or typed in as a few corners.
     augmenter : InkAugmenter, default=None
-        Makes the copies, in fitting only. None fills each class up to 20 samples;
+        Makes the copies, in fitting only. None fills each class up to 30 samples;
         ``InkAugmenter(0)`` makes none.
     preprocessor : transformer of ink into ink, default=None
         Runs before the features. None orients and sorts the strokes.
@@ -95,6 +101,7 @@ class SymbolClassifier(Recognizer):
         self,
         *,
         context: bool = False,
+        pace: bool = True,
         augmenter: InkAugmenter | None = None,
         preprocessor: Any = None,
         features: Any = None,
@@ -106,6 +113,7 @@ class SymbolClassifier(Recognizer):
         n_jobs: int | None = -1,
     ) -> None:
         self.context = context
+        self.pace = pace
         self.augmenter = augmenter
         self.preprocessor = preprocessor
         self.features = features
@@ -131,12 +139,12 @@ class SymbolClassifier(Recognizer):
             ("trajectory", Trajectory(n_jobs=n_jobs)),
             ("hbf49", HBF49(n_jobs=n_jobs)),
         ]
-        weights = {"orientations": 1.0, "directions": 1.0, "trajectory": 0.7, "hbf49": 0.8}
+        weights = {"orientations": 1.4, "directions": 0.9, "trajectory": 0.5, "hbf49": 0.7}
         return {
             "augmenter": InkAugmenter(0, min_class_size=_CLASS_SIZE, n_jobs=n_jobs),
             "preprocessor": InkPreprocessor(**dict.fromkeys(off, False), n_jobs=n_jobs),
             "features": FeatureUnion(features, transformer_weights=weights),
-            "classifier": KernelSVC(C=3, gamma=0.9, tol=0.01, n_jobs=n_jobs),
+            "classifier": KernelSVC(C=4, gamma=0.9, tol=0.01, n_jobs=n_jobs),
         }
 
     def _part(self, name: str) -> Any:
@@ -149,6 +157,7 @@ class SymbolClassifier(Recognizer):
     def _check_parameters(self) -> None:
         super()._check_parameters()
         check_option("context", self.context, (True, False))
+        check_option("pace", self.pace, (True, False))
         if not isinstance(self.augmenter, InkAugmenter | None):
             raise ValueError(f"augmenter must be an InkAugmenter or None; got {self.augmenter!r}.")
         for name in "preprocessor", "features":
@@ -157,18 +166,19 @@ class SymbolClassifier(Recognizer):
 
     def _check_samples(self, X: Any, reset: bool) -> _Symbols:
         has_context = isinstance(X, pd.DataFrame) and {"ink", *CONTEXT_NAMES} <= set(X.columns)
-        if not self.context:
-            ink = as_ink(X["ink"] if has_context else X)
-            return _Symbols(ink, np.empty((len(ink), 0)))
-        if not has_context:
+        if self.context and not has_context:
             raise ValueError(
                 "With context=True, X must be the DataFrame that "
                 "skstroke.features.with_context(ink, expression) returns."
             )
-        context = X[CONTEXT_NAMES].to_numpy(np.float64)
-        if not (finite := np.isfinite(context).all(axis=1)).all():
-            raise ValueError(f"Sample {finite.argmin()} has NaN or infinity in its context.")
-        return _Symbols(as_ink(X["ink"]), context)
+        ink = as_ink(X["ink"] if has_context else X)
+        starts = ink.stroke_offsets[ink.symbol_offsets, None]
+        hints = np.log(starts[1:] - starts[:-1] + 2)
+        if self.context:
+            hints = np.hstack([hints, X[CONTEXT_NAMES].to_numpy(np.float64)])
+            if not (finite := np.isfinite(hints).all(axis=1)).all():
+                raise ValueError(f"Sample {finite.argmin()} has NaN or infinity in its context.")
+        return _Symbols(ink, hints)
 
     def _augment(
         self,
@@ -186,7 +196,9 @@ class SymbolClassifier(Recognizer):
         wanted = np.maximum(augmenter.min_class_size, (1 + augmenter.n_copies) * class_sizes)
         copied = rows_to_copy(class_sizes, wanted, rng)
         sources = np.concatenate([np.arange(len(samples)), copied])
-        return _Symbols(augmenter._extend(samples.ink, copied), samples.context[sources]), sources
+        hints = samples.hints[sources]
+        hints[len(samples) :] += rng.normal(0, _JITTER, (len(copied), hints.shape[1]))
+        return _Symbols(augmenter._extend(samples.ink, copied), hints), sources
 
     def _fit_features(self, samples: _Symbols, y: np.ndarray) -> list[Block]:
         self.preprocessor_ = self._part("preprocessor")
@@ -197,23 +209,24 @@ class SymbolClassifier(Recognizer):
             Block(weight, standardize=not isinstance(part, DirectionMaps | Trajectory))
             for part, weight in parts.values()
         ]
-        return [*blocks, Block(_CONTEXT_WEIGHT, standardize=True)]
+        return [*blocks, _PACE if self.pace else Block(0), _CONTEXT]
 
     def _extract(self, samples: _Symbols) -> list[np.ndarray]:
         ink = self.preprocessor_.transform(samples.ink)
-        return [
-            *(np.asarray(part.transform(ink)) for part in self.features_.values()),
-            samples.context,
-        ]
+        features = [np.asarray(part.transform(ink)) for part in self.features_.values()]
+        return [*features, samples.hints[:, :1], samples.hints[:, 1:]]
+
+    def _shrinkage(self, n_samples: int) -> float:
+        return 1 / 400 + 1 / (64 + n_samples)  # Copies tell less of a class than writers do.
 
     def _to_arrays(self, samples: _Symbols) -> list[np.ndarray]:
-        return [*samples.ink.arrays, samples.context.copy()]
+        return [*samples.ink.arrays, samples.hints]
 
     def _join(self, arrays: list[np.ndarray], samples: _Symbols) -> _Symbols:
-        *ink, context = arrays
+        *ink, hints = arrays
         return _Symbols(
             Ink.concatenate([Ink.from_arrays(*ink), samples.ink]),
-            np.concatenate([context, samples.context]),
+            np.concatenate([hints, samples.hints]),
         )
 
     def __sklearn_tags__(self) -> Tags:

@@ -31,13 +31,13 @@ class InkAugmenter(BaseEstimator):
         The number of copies of each symbol.
     min_class_size : int, default=0
         Make further copies in small classes, until each has this many rows.
-    slant : float, default=12
+    slant : float, default=10
         The greatest lean, in degrees.
-    rotation : float, default=8
+    rotation : float, default=5
         The greatest rotation, in degrees.
     stretch : float, default=0.2
         The aspect ratio changes by a factor of up to `1 + stretch`, either way.
-    elastic : float, default=0.04
+    elastic : float, default=0.06
         The greatest smooth displacement of a point along an axis, as a share of the symbol's size.
     shuffle : float, default=0.2
         The probability that a copy's strokes are put in a random order.
@@ -67,10 +67,10 @@ class InkAugmenter(BaseEstimator):
         n_copies: int = 2,
         *,
         min_class_size: int = 0,
-        slant: float = 12,
-        rotation: float = 8,
+        slant: float = 10,
+        rotation: float = 5,
         stretch: float = 0.2,
-        elastic: float = 0.04,
+        elastic: float = 0.06,
         shuffle: float = 0.2,
         reverse: float = 0.1,
         random_state: Any = None,
