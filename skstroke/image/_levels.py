@@ -4,6 +4,9 @@ import numpy as np
 
 from skstroke._jit import jit
 
+_BRIGHTEST = 1.5  # Ink beyond this multiple of its typical level counts no more.
+_GRAIN = 0.7  # Paper strays up about as far as down: this share of the worst is noise.
+
 
 @jit
 def value_range(image: np.ndarray) -> tuple[float, float]:
@@ -61,6 +64,53 @@ def box_above(image: np.ndarray, level: float) -> tuple[int, int, int, int]:
 
 
 @jit(vectorize=True)
+def _subtract_paper(ink: np.ndarray) -> None:
+    """Subtract a plane fitted to the fainter pixels, of an image that peaks at 1.
+
+    Their weights fade out, so that the result never jumps. With no such pixel, all is ink.
+    """
+    middle = min(0.5 * (value_range(ink)[0] + 1), 0.75)
+    n, sx, sy, sv, sxx, sxy, syy, sxv, syv, svv = 1e-6, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0
+    for y in range(ink.shape[0]):
+        for x in range(ink.shape[1]):
+            v = ink[y, x]
+            w = max(middle - v, 0.0)
+            n, sx, sy, sv = n + w, sx + w * x, sy + w * y, sv + w * v
+            sxx, sxy, syy = sxx + w * x * x, sxy + w * x * y, syy + w * y * y
+            sxv, syv, svv = sxv + w * x * v, syv + w * y * v, svv + w * v * v
+    mean_x, mean_y, mean = sx / n, sy / n, sv / n
+    var_x, var_y = sxx / n - mean_x**2 + 1, syy / n - mean_y**2 + 1  # A lone row has no slope.
+    cov, by_x, by_y = sxy / n - mean_x * mean_y, sxv / n - mean_x * mean, syv / n - mean_y * mean
+    slope_x = (var_y * by_x - cov * by_y) / (var_x * var_y - cov**2)
+    slope_y = (var_x * by_y - cov * by_x) / (var_x * var_y - cov**2)
+    # A slope that explains little comes from the soft edges of strokes, and not from the light.
+    explained = (slope_x * by_x + slope_y * by_y) / (svv / n - mean**2 + 1e-9)
+    trust = min(max(8 * explained - 1, 0.0), 1.0)
+    for y in range(ink.shape[0]):
+        for x in range(ink.shape[1]):
+            ink[y, x] -= mean + trust * (slope_x * (x - mean_x) + slope_y * (y - mean_y))
+
+
+@jit(vectorize=True)
+def _ink_range(ink: np.ndarray, noise: float) -> tuple[float, float]:
+    """Return where ink begins and where it is full, so that a black speck cannot hide pencil."""
+    least, full = value_range(ink)
+    floor = noise * full
+    for _ in range(3):
+        total, weights = 0.0, 1e-30
+        for y in range(ink.shape[0]):
+            for x in range(ink.shape[1]):
+                value = min(ink[y, x], full)
+                total += max(value - floor, 0.0) * value
+                weights += max(value - floor, 0.0)
+        if _BRIGHTEST * total / weights >= full:
+            break
+        full = _BRIGHTEST * total / weights
+        floor = min(max(noise * full, -_GRAIN * least), floor)
+    return floor, full
+
+
+@jit(vectorize=True)
 def extract_ink(image: np.ndarray, invert: bool, guess: bool, noise: float) -> np.ndarray:
     """Return the image less its padding, with paper at 0 and the strongest ink at 1.
 
@@ -80,23 +130,15 @@ def extract_ink(image: np.ndarray, invert: bool, guess: bool, noise: float) -> n
             scaled[y, x] = (image[y, x] - low) / (high - low)
     # Padding must not pass for paper, or a grey sheet inside it would pass for ink.
     top, bottom, left, right = box_above(scaled, 0.0)
-    ink = np.empty((max(bottom - top, 0), max(right - left, 0)))
-    least = 1.0
+    ink = np.empty((bottom - top, right - left))
     for y in range(ink.shape[0]):
         for x in range(ink.shape[1]):
             ink[y, x] = scaled[top + y, left + x]
-            least = min(least, ink[y, x])
-    # The paper's level is a mean of the fainter pixels, with weights that fade out so that it
-    # never jumps. A box with no such pixel is solid ink.
-    middle = min(0.5 * (least + 1), 0.75)
-    total, weights = 0.0, 1e-6
+    _subtract_paper(ink)
+    floor, full = _ink_range(ink, noise)
+    if full < 1e-6:
+        return np.empty((0, 0))
     for y in range(ink.shape[0]):
         for x in range(ink.shape[1]):
-            weight = max(middle - ink[y, x], 0.0)
-            total += weight * ink[y, x]
-            weights += weight
-    floor = noise + (1 - noise) * total / weights
-    for y in range(ink.shape[0]):
-        for x in range(ink.shape[1]):
-            ink[y, x] = max(ink[y, x] - floor, 0.0) / (1 - floor)
+            ink[y, x] = min(max((ink[y, x] - floor) / (full - floor), 0.0), 1.0)
     return ink

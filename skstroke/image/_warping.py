@@ -10,17 +10,21 @@ from skstroke.image._levels import box_above, extract_ink, value_range
 _PIXEL_VARIANCE = 1 / 12  # A pixel is a square, so even one has a width.
 _MAX_SLANT = 1.0
 _DEVIATIONS = 4.0  # The side of the moment frame, in standard deviations.
-_STRAY = 3.5  # The distance of a stray mark from the ink's centre, over the root mean square.
+# In root mean square distances from the centre: the symbol's body, and where dust begins.
+_BODY, _STRAY = 2.5, 3.0
+_MAX_TRIMS = 12
 _INK_LEVEL = 0.8  # The level of a stroke, averaged over its ink, when its core is at 1.
 
 
 @jit(vectorize=True)
-def _moments(ink: np.ndarray) -> tuple[float, float, float, float, float]:
-    """Return the ink's mean x and y, their variances, and their covariance."""
+def _moments(
+    ink: np.ndarray, around_x: float, around_y: float, squared_radius: float
+) -> tuple[float, float, float, float, float]:
+    """Return the mean x and y of the ink within a circle, their variances, and their covariance."""
     mass = sum_x = sum_y = sum_xx = sum_yy = sum_xy = 0.0
     for y in range(ink.shape[0]):
         for x in range(ink.shape[1]):
-            value = ink[y, x]
+            value = ink[y, x] * ((x - around_x) ** 2 + (y - around_y) ** 2 <= squared_radius)
             mass += value
             sum_x += value * x
             sum_y += value * y
@@ -36,15 +40,15 @@ def _moments(ink: np.ndarray) -> tuple[float, float, float, float, float]:
 @jit(vectorize=True)
 def _erase_strays(ink: np.ndarray) -> None:
     """Erase dust far from the symbol, a speck of which would outweigh it in the variances."""
-    erased = 1.0
-    while erased > 0:
-        mean_x, mean_y, var_x, var_y, _ = _moments(ink)
-        limit, erased = _STRAY**2 * (var_x + var_y), 0.0
-        for y in range(ink.shape[0]):
-            for x in range(ink.shape[1]):
-                stray = ink[y, x] if (x - mean_x) ** 2 + (y - mean_y) ** 2 > limit else 0.0
-                ink[y, x] -= stray
-                erased += stray
+    mean_x, mean_y, spread = 0.0, 0.0, math.inf
+    for _trim in range(_MAX_TRIMS):
+        mean_x, mean_y, var_x, var_y, _ = _moments(ink, mean_x, mean_y, _BODY**2 * spread)
+        before, spread = spread, var_x + var_y
+        if spread > 0.9 * before:
+            break
+    for y in range(ink.shape[0]):
+        for x in range(ink.shape[1]):
+            ink[y, x] *= (x - mean_x) ** 2 + (y - mean_y) ** 2 <= _STRAY**2 * spread
 
 
 @jit
@@ -52,7 +56,7 @@ def _frame(
     ink: np.ndarray, by_moments: bool, deslant: bool
 ) -> tuple[float, float, float, float, float]:
     """Return the centre (x, y), width, height and slant of the parallelogram around the ink."""
-    mean_x, mean_y, var_x, var_y, covariance = _moments(ink)
+    mean_x, mean_y, var_x, var_y, covariance = _moments(ink, 0.0, 0.0, math.inf)
     slant = min(max(covariance / var_y, -_MAX_SLANT), _MAX_SLANT) if deslant else 0.0
     if by_moments:
         var_x += slant * (slant * var_y - 2 * covariance)

@@ -124,6 +124,8 @@ class PlaneClassifier(ImageClassifier):
         for name, shape in self._stored_shapes().items():
             if getattr(self, name).shape != shape:
                 raise ValueError(f"The model is damaged: {name} disagrees with its other arrays.")
+        if not 0 <= self.labels_.min() <= self.labels_.max() < len(self.classes_):
+            raise ValueError("The model is damaged: labels_ disagrees with classes_.")
         return rows
 
     def _nearest(self, X: Any, n_neighbors: int) -> tuple[np.ndarray, np.ndarray]:

@@ -20,7 +20,7 @@ def class_centroids(
     check_number("n_prototypes", n_prototypes, integer=True, at_least=1)
     kmeans = KMeans(n_prototypes, random_state=check_random_state(random_state))
     centroids = []
-    with single_threaded_blas:  # Its threads would fight those of k-means.
+    with single_threaded_blas():  # Its threads would fight those of k-means.
         for label in range(labels.max() + 1):
             members = rows[labels == label]
             distinct = list({row.tobytes(): row for row in members + 0.0}.values())

@@ -1,5 +1,8 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
 from numpy.testing import assert_allclose, assert_array_equal
 
 from skstroke.image import ImageNormalizer
@@ -64,6 +67,28 @@ def test_a_dusty_grey_scan_looks_like_the_clean_image(pen, scaling):
     clean = naive.draw(Z, 40, pen)
     scan = naive.scan(clean, np.random.default_rng(0))
     assert difference(normalized(clean, scaling=scaling), normalized(scan, scaling=scaling)) < 0.15
+
+
+def test_uneven_light_is_taken_out():
+    y, x = np.indices(np.pad(CLEAN, 30).shape)
+    shaded = 200 - 50 * np.pad(CLEAN, 30) + 0.2 * x - 0.1 * y
+    assert difference(normalized(CLEAN), normalized(shaded)) < 0.1
+
+
+def test_black_dust_does_not_hide_pencil():
+    sheet = np.zeros((360, 360))
+    sheet[tuple(np.random.default_rng(0).integers(0, len(sheet), (2, 25)))] = 1
+    sheet[130:230, 130:230] = np.pad(0.3 * CLEAN, 20)
+    assert difference(normalized(CLEAN), normalized(sheet)) < 0.2
+
+
+@given(
+    arrays(float, array_shapes(min_dims=2, max_dims=2, max_side=9), elements=st.floats(-1e9, 1e9))
+)
+def test_any_image_comes_out_between_0_and_1(image):
+    for settings in {}, {"scaling": "box", "noise": 0}, {"noise": 0.9}:
+        found = normalized(image, size=8, **settings)
+        assert 0 <= found.min() <= found.max() <= 1
 
 
 def test_padding_does_not_turn_grey_paper_into_ink():

@@ -79,6 +79,9 @@ def test_arrays_that_disagree_are_an_error(model, digits):
                 with pytest.raises(ValueError, match="damaged"):
                     model.predict(X)
             setattr(model, name, whole)
+    model.classes_ = model.classes_[1:]
+    with pytest.raises(ValueError, match="damaged"):
+        model.predict(X)
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "tangent"])

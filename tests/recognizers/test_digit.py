@@ -35,9 +35,14 @@ def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
 
-def test_virtual_samples_help_a_small_training_set(model):
-    plain = DigitClassifier(augmenter=ImageAugmenter(0)).fit(X, Y)
-    assert model.score(QUERIES, TRUTH) > plain.score(QUERIES, TRUTH) > 0.85
+def test_virtual_samples_help_a_small_training_set():
+    default, plain = (
+        DigitClassifier(augmenter=augmenter)
+        .fit(X[:100], Y[:100])
+        .score(DIGITS.images[1000:], DIGITS.target[1000:])
+        for augmenter in (None, ImageAugmenter(0))
+    )
+    assert default > plain > 0.9
 
 
 def test_probabilities_and_top_k_agree_with_predict(model):

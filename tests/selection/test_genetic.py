@@ -10,6 +10,7 @@ from sklearn.model_selection import GroupKFold, cross_val_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import skstroke
@@ -29,9 +30,7 @@ def small_search(estimator, space=None, **settings):
     return GeneticSearchCV(estimator, space, **{"random_state": 0} | defaults | settings)
 
 
-@parametrize_with_checks(
-    [small_search(Ridge(), {"alpha": (0.1, 1)}, population_size=2, max_generations=0)]
-)
+@parametrize_with_checks([small_search(Ridge(), {"alpha": (0.1, 1)}, max_generations=0)])
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
@@ -124,7 +123,8 @@ def test_frames_sparse_rows_images_and_groups():
 
 def test_parameters_alone_can_be_searched_on_ink():
     ink, labels = make_symbols(300, n_classes=8, random_state=0, return_X_y=True)
-    model, space = make_pipeline(HBF49(), GaussianNB()), {"gaussiannb__var_smoothing": (1e-12, 1)}
+    model = make_pipeline(HBF49(), StandardScaler(), KernelSVC())
+    space = {"kernelsvc__C": (0.1, 100)}
     search = small_search(model, space, select_features=False).fit(ink, labels)
     assert search.score(ink, labels) > 0.8
     with pytest.raises(ValueError, match="select_features"):
