@@ -5,9 +5,9 @@ pool that lives for one call do neither.
 """
 
 import os
-import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from functools import cache
 from numbers import Integral
 from typing import Any, TypeVar
@@ -48,11 +48,13 @@ def map_threads(
     An error or Ctrl-C drops the items that have not begun.
     """
     items = list(items)
-    n_threads = min(thread_count(n_jobs), len(items))
-    if n_threads <= 1:
+    n_threads = thread_count(n_jobs)
+    if len(items) <= 1:
         return [function(item) for item in items]
-    with single_threaded_blas, ThreadPoolExecutor(n_threads) as pool:
-        return list(pool.map(function, items))
+    if n_threads == 1:
+        with single_threaded_blas():
+            return [function(item) for item in items]
+    return map_cancellably(lambda item, _: function(item), items, n_threads)
 
 
 def map_cancellably(
@@ -64,9 +66,14 @@ def map_cancellably(
     runs on a thread of its own, which leaves the caller free to hear Ctrl-C.
     """
     cancelled = np.zeros(1, dtype=np.bool_)
-    with single_threaded_blas, ThreadPoolExecutor(thread_count(n_jobs)) as pool:
+
+    def run(item: Item) -> Result:
+        with single_threaded_blas():  # Some libraries keep a limit for each thread.
+            return function(item, cancelled)
+
+    with single_threaded_blas(), ThreadPoolExecutor(thread_count(n_jobs)) as pool:
         try:
-            return list(pool.map(lambda item: function(item, cancelled), items))
+            return list(pool.map(run, items))
         finally:
             cancelled[0] = True
 
@@ -90,36 +97,6 @@ def _blas() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
-class _SingleThreadedBlas:
-    """Hold BLAS to one thread, so that it does not compete with ours.
-
-    The setting belongs to the whole process: the first caller in sets it and the last one out
-    restores it, however their calls overlap.
-    """
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._holders = 0
-        self._limit: Any = None
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if not self._holders:
-                self._limit = _blas().limit(limits=1)
-            self._holders += 1
-
-    def __exit__(self, *_: object) -> None:
-        with self._lock:
-            self._holders -= 1
-            if not self._holders:
-                self._limit.restore_original_limits()
-
-    def forget_holders(self) -> None:
-        """Start afresh in a forked child, where the threads that held the lock do not exist."""
-        self._lock = threading.Lock()
-        self._holders = 0
-
-
-single_threaded_blas = _SingleThreadedBlas()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=single_threaded_blas.forget_holders)
+def single_threaded_blas() -> AbstractContextManager[Any]:
+    """Hold BLAS to one thread, so that it does not compete with ours."""
+    return _blas().limit(limits=1)

@@ -72,8 +72,8 @@ def test_blas_is_restored_by_the_last_holder():
     if not blas_threads():
         pytest.skip("threadpoolctl cannot control this BLAS")
     with threadpool_limits(2, "blas"):
-        with single_threaded_blas:
-            with single_threaded_blas:
+        with single_threaded_blas():
+            with single_threaded_blas():
                 pass
             assert blas_threads() == {1}
         assert blas_threads() == {2}

@@ -57,7 +57,7 @@ def encode(decomposition: str, n_classes: int) -> Coding:
         signs = 2 * np.eye(n_classes, dtype=np.int8) - 1
     else:
         classes = np.column_stack(np.triu_indices(n_classes, 1))
-        signs = np.tile(np.int8([-1, 1]), n_tasks)
+        signs = np.tile(np.array([-1, 1], np.int8), n_tasks)
     return Coding(np.arange(n_tasks + 1) * classes.shape[1], classes.ravel(), signs.ravel())
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skstroke._jit import jit
+from skstroke.svm._gram import look_up_block, subtract_looked_up
 from skstroke.svm._kernel import (
     LARGEST_SINGLE_SIZE,
     SINGLE_ROUNDING,
@@ -17,7 +18,7 @@ from skstroke.svm._kernel import (
 )
 from skstroke.svm._ranking import top_positions
 from skstroke.svm._smo import gap_and_bias, minimize_on_block, subtract_rows
-from skstroke.svm._terms import TILE_POINTS, Terms, add_terms, arrange_terms
+from skstroke.svm._terms import TILE_POINTS, add_terms, subtracting_terms
 
 CONVERGED, IMPRECISE, STOPPED = range(3)
 
@@ -53,40 +54,51 @@ def take(samples: Samples, positions: np.ndarray) -> Samples:
 
 
 @jit
-def negated_terms(rows: np.ndarray, coefs: np.ndarray) -> tuple[np.ndarray, Terms]:
-    """Return the centres and terms that subtract one weighted sum of kernel values."""
-    span, places = np.zeros(2, np.int64), np.empty(len(rows), np.int64)
-    span[1] = len(rows)
+def nonzero_terms(rows: np.ndarray, coefs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the rows whose coefficient is not zero, and those coefficients."""
+    kept_rows, kept_coefs = np.empty(len(rows), np.int64), np.empty(len(rows))
+    count = 0
     for i in range(len(rows)):
-        places[i] = i
-    centers, terms = arrange_terms(span, places, coefs, span[:1], len(rows))
-    for i in range(len(centers)):
-        centers[i], terms.coefs[i] = rows[centers[i]], -terms.coefs[i]
-    return centers, terms
+        kept_rows[count], kept_coefs[count] = rows[i], coefs[i]
+        count += coefs[i] != 0
+    return kept_rows[:count], kept_coefs[:count]
 
 
 @jit
-def add_sum(
+def subtract_sum(
     lifted: Lifted,
     centers: np.ndarray,
-    terms: Terms,
-    points: np.ndarray,
+    coefs: np.ndarray,
+    rows: np.ndarray,
     totals: np.ndarray,
+    like: np.ndarray,
     cancelled: np.ndarray,
 ) -> None:
-    """Add the sum of one task's `terms` at each of the gathered `points` to `totals`."""
-    if not len(totals):
+    """Subtract `coefs @ K(centers, rows)` from `totals`, in the precision of `like`."""
+    if not len(rows) or not len(centers):
         return
-    tiles = gather_centers(lifted.points, centers, terms.tile_width, points[0])
-    for start in range(0, len(totals), 2 * TILE_POINTS):
-        stop = min(start + 2 * TILE_POINTS, len(totals))
-        scores = totals[start:stop].reshape(1, stop - start)
+    if len(lifted.gram) and like.itemsize == 4:
+        subtract_looked_up(lifted.gram, centers, coefs, rows, totals)
+        return
+    terms = subtracting_terms(coefs, lifted.points.shape[1])
+    tiles = gather_centers(lifted.points, centers, terms.tile_width, like)
+    for start in range(0, len(rows), TILE_POINTS):
+        chunk = rows[start : start + TILE_POINTS]
+        scores = totals[start : start + len(chunk)].reshape(1, len(chunk))
         if not cancelled[0]:
-            add_terms(tiles, terms, points[start : padded(stop)], lifted.degree, scores)
+            add_terms(tiles, terms, gather(lifted.points, chunk, like), lifted.degree, scores)
 
 
 @jit
-def _choose_working_set(active: Samples, limits: Limits) -> np.ndarray:
+def _kernel_block(lifted: Lifted, rows: np.ndarray, buffer: np.ndarray) -> np.ndarray:
+    if len(lifted.gram) and buffer.itemsize == 4:
+        return look_up_block(lifted.gram, rows, buffer)
+    centers = gather_centers(lifted.points, rows, padded(len(rows)), buffer)[0]
+    return kernel_values(centers, gather(lifted.points, rows, buffer), lifted.degree, buffer)
+
+
+@jit
+def _choose_working_set(active: Samples, depth: int, limits: Limits) -> np.ndarray:
     """Choose the free samples and the worst violators, with the worst pair always among them."""
     _, coef, lower, upper, residuals = active
     priorities = np.empty(len(coef), np.float32)
@@ -109,9 +121,10 @@ def _choose_working_set(active: Samples, limits: Limits) -> np.ndarray:
             if lower[i] < coef[i] < upper[i]:
                 priorities[i] = 1e38
     priorities[highest] = priorities[lowest] = np.inf
-    n_others = 64 + min(1.5 * n_violators + 0.2 * n_free, 128 + n_free)
+    n_others = 24 + min(0.7 * n_violators + 0.2 * n_free, 128 + n_free)
     size = padded(n_free + int(n_others))
-    if len(coef) < 1.3 * size:  # Taking the few others too saves a separate update of them.
+    # One block of all samples saves many smaller ones: the more so, the dearer a kernel value.
+    if len(coef) < (1.3 + depth / 100) * size:
         size = len(coef)
     return top_positions(priorities, min(size, limits.max_block))
 
@@ -133,7 +146,7 @@ def optimize(
         largest_size = max(largest_size, lifted.sizes[row])
     if single and largest_size > LARGEST_SINGLE_SIZE:
         return IMPRECISE, 0, 0.0, 0.0
-    points, buffer = gather(lifted.points, rows[:0], like), like
+    buffer = like[:0]
     n_steps, bias, churn = 0, 0.0, 0.0
     while True:
         gap, shift = gap_and_bias(coef, lower, upper, residuals)
@@ -148,17 +161,16 @@ def optimize(
         if n_steps >= max_steps or limits.cancelled[0]:
             return STOPPED, n_steps, bias, noise
 
-        chosen = _choose_working_set(active, limits)
+        chosen = _choose_working_set(
+            active, 0 if len(lifted.gram) else lifted.points.shape[1], limits
+        )
         work, size = take(active, chosen), len(chosen)
         is_whole = size == len(rows)
         if len(buffer) < padded(size) ** 2:
             buffer = aligned_empty(padded(size) ** 2, like)
-        centers = gather_centers(lifted.points, work.rows, padded(size), like)[0]
-        block = kernel_values(
-            centers, gather(lifted.points, work.rows, like), lifted.degree, buffer
-        )
+        block = _kernel_block(lifted, work.rows, buffer)
         # Solving a part much further than the whole is wasted when the other samples join in.
-        tol = 0.9 * limits.tol if is_whole else max(0.5 * limits.tol, 0.1 * gap)
+        tol = 0.9 * limits.tol if is_whole else max(0.5 * limits.tol, 0.2 * gap)
         allowed = min(max_steps - n_steps, max(30 * size, 3 * len(rows)))
         taken = minimize_on_block(
             block, work.coef, work.lower, work.upper, work.residuals, tol, allowed
@@ -174,7 +186,5 @@ def optimize(
         if is_whole:
             subtract_rows(block, changes, residuals)
         else:
-            if not len(points):
-                points = gather(lifted.points, rows, like)
-            moved, terms = negated_terms(work.rows, changes)
-            add_sum(lifted, moved, terms, points, residuals, limits.cancelled)
+            moved, changes = nonzero_terms(work.rows, changes)
+            subtract_sum(lifted, moved, changes, rows, residuals, like, limits.cancelled)

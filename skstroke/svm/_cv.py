@@ -12,8 +12,8 @@ from sklearn.utils import _safe_indexing, column_or_1d, indexable
 from sklearn.utils.multiclass import check_classification_targets
 
 from skstroke._search import RefittedSearch, search_results
+from skstroke._validation import check_sample_weight
 from skstroke.svm._folds import FoldScorer, Outcome
-from skstroke.svm._parameters import check_sample_weight
 from skstroke.svm._svc import KernelSVC
 
 

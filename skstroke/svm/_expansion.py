@@ -1,12 +1,15 @@
 """The decision functions of many tasks, evaluated together over their shared support vectors."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
+from skstroke._threads import map_threads
 from skstroke.svm._kernel import DOUBLE, LANES, SINGLE, Lifted, gather, gather_centers
-from skstroke.svm._terms import TILE_POINTS, add_terms, arrange_terms, single_precision_limit
+from skstroke.svm._terms import TILE_POINTS, add_terms, arrange_terms
 
+_WORK_PER_JOB = 40_000_000  # In multiplications.
 _MAX_SUMS = 1 << 18  # Of one chunk, so that they stay in cache.
 
 
@@ -24,34 +27,55 @@ def chunk_size(n_tasks: int) -> int:
 
 
 class Expansion:
-    """The kernel sums of some `tasks`, without intercepts and accurate to about `error`.
+    """The kernel sums of some `tasks`, without intercepts.
 
-    A sample is computed in single precision if that is enough for it, whatever its batch.
+    A sample is computed in single precision if its fragility is within `limit`, whatever its batch.
     """
 
-    def __init__(self, lifted: Lifted, coefs: SparseCoefs, tasks: np.ndarray, error: float) -> None:
+    def __init__(self, lifted: Lifted, coefs: SparseCoefs, tasks: np.ndarray, limit: float) -> None:
         self.n_tasks = len(tasks)
         self._lifted = lifted
-        self.centers, self.terms = arrange_terms(*coefs, tasks, len(lifted.points))
-        self._limit = single_precision_limit(lifted, self.centers, self.terms, len(tasks), error)
+        n_rows, depth = lifted.points.shape
+        self.centers, self.terms = arrange_terms(*coefs, tasks, n_rows, depth)
+        self._work = len(self.centers) * (depth + 16) + 4 * len(self.terms.coefs)
+        self._limit = limit
         self._tiles: dict[np.dtype, np.ndarray] = {}
 
-    def chunks(self, samples: Lifted, rows: np.ndarray) -> list[np.ndarray]:
-        """Split `rows` into the pieces that `sums` takes, each of one precision."""
-        if len(rows) == 1:
-            return [rows]
-        width = chunk_size(self.n_tasks)
-        fragile = samples.fragility[rows] > self._limit
-        parts = rows[fragile], rows[~fragile]
-        return [part[at : at + width] for part in parts for at in range(0, len(part), width)]
+    def visit(
+        self,
+        function: Callable[[np.ndarray, np.ndarray], None],
+        samples: Lifted,
+        rows: np.ndarray,
+        n_jobs: int | None,
+        cancelled: np.ndarray | None = None,
+    ) -> None:
+        """Call `function(places, sums)` for chunks of places in `rows`; `sums` has a row a task."""
+        width, fragile = chunk_size(self.n_tasks), samples.fragility[rows] > self._limit
+        # Each job is worth about half a millisecond, so that its hand-over does not count.
+        step = width * max(_WORK_PER_JOB // (width * self._work + 1), 1)
+        jobs = [
+            (self._tiles_like(like), part[at : at + step])
+            for like, part in ((DOUBLE, fragile.nonzero()[0]), (SINGLE, (~fragile).nonzero()[0]))
+            for at in range(0, len(part), step)
+        ]
 
-    def sums(self, samples: Lifted, chunk: np.ndarray) -> np.ndarray:
-        """Return the sums at one chunk of rows, with a row for each task."""
-        like = DOUBLE if samples.fragility[chunk[0]] > self._limit else SINGLE
+        def run(job: tuple[np.ndarray, np.ndarray]) -> None:
+            tiles, part = job
+            for at in range(0, len(part), width):
+                if cancelled is not None and cancelled[0]:
+                    return
+                chunk = part[at : at + width]
+                sums = np.zeros((self.n_tasks, len(chunk)))
+                points = gather(
+                    samples.points, rows[chunk], DOUBLE if tiles.itemsize == 8 else SINGLE
+                )
+                add_terms(tiles, self.terms, points, samples.degree, sums)
+                function(chunk, sums)
+
+        map_threads(run, jobs, n_jobs)
+
+    def _tiles_like(self, like: np.ndarray) -> np.ndarray:
         if like.dtype not in self._tiles:  # Threads that race here only repeat the work.
             points, width = self._lifted.points, self.terms.tile_width
             self._tiles[like.dtype] = gather_centers(points, self.centers, width, like)
-        sums = np.zeros((self.n_tasks, len(chunk)))
-        points = gather(samples.points, chunk, like)
-        add_terms(self._tiles[like.dtype], self.terms, points, samples.degree, sums)
-        return sums
+        return self._tiles[like.dtype]

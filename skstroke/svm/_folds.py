@@ -15,21 +15,23 @@ from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.parallel import Parallel, delayed
 
-from skstroke.multiclass._decomposition import decode
-from skstroke.svm._gram import gram_matrix, gram_pays, sums_on_gram
-from skstroke.svm._kernel import Kernel
-from skstroke.svm._machines import Machines, keep_support
+from skstroke._threads import single_threaded_blas
+from skstroke._validation import FLOATS, check_sample_weight
+from skstroke.multiclass._decomposition import count_tasks, decode
+from skstroke.svm._gram import gram_pays, negated_sums, with_gram
+from skstroke.svm._kernel import Kernel, Lifted
+from skstroke.svm._machines import MAX_ERROR, Machines, keep_support
 from skstroke.svm._model import best_columns
 from skstroke.svm._parameters import (
     check_parameters,
-    check_sample_weight,
     class_weights,
     make_kernel,
     make_settings,
 )
-from skstroke.svm._problem import Problem
-from skstroke.svm._solver import Solution, join_solutions
-from skstroke.svm._svc import FLOATS, KernelSVC, warn_unless_converged
+from skstroke.svm._problem import Problem, Stack
+from skstroke.svm._solution import Solution, join_solutions
+from skstroke.svm._svc import KernelSVC, warn_unless_converged
+from skstroke.svm._terms import single_precision_limit
 
 
 class Outcome(NamedTuple):
@@ -56,14 +58,14 @@ class FoldScorer:
     ) -> None:
         y = column_or_1d(y, warn=True)
         check_classification_targets(y)
-        self.estimator, rows = estimator, np.arange(len(y))
+        self._parameters, rows = estimator.get_params(), np.arange(len(y))
         self.splits = [(rows[train], rows[test]) for train, test in splits]
         self.classes, self.labels = np.unique(y, return_inverse=True)
         self.weights = check_sample_weight(sample_weight, len(y))
         self.is_weighted = sample_weight is not None
         is_accuracy = scoring is None or (isinstance(scoring, str) and scoring == "accuracy")
         self.scorer = None if is_accuracy else check_scoring(estimator, scoring)
-        self._problems: dict[tuple[int, str, str], Problem] = {}
+        self._stacks: dict[tuple[range, str, str], Stack] = {}
 
     def score(self, X: Any, candidates: Sequence[Mapping[str, Any]]) -> np.ndarray:
         """Return the scores, with a row for each candidate and a column for each split."""
@@ -85,18 +87,16 @@ class FoldScorer:
         for index in sorted(range(len(svms)), key=lambda index: svms[index].C):
             others = sorted(item for item in candidates[index].items() if item[0] != "C")
             paths.setdefault(repr(others), []).append(index)
-        folds = range(len(self.splits))
-        memory = min(make_settings(svm).memory for svm in svms)
-        # Each fold reuses the matrix, which pays as if there were that many more tasks.
-        share_gram = gram_pays(len(X), len(self.classes) * len(folds), memory)
-        fold_sets = [folds] if share_gram else [folds[fold : fold + 1] for fold in folds]
-        jobs = [(path, fold_set) for path in paths.values() for fold_set in fold_sets]
-        calls = [(X, [svms[index] for index in path], folds, share_gram) for path, folds in jobs]
+        jobs = [
+            (path, folds) for path in paths.values() for folds in self._fold_sets(svms[path[0]])
+        ]
+        calls = [(X, [svms[index] for index in path], folds) for path, folds in jobs]
         if len(calls) == 1:
             results = [self._run_path(*calls[0])]
         else:
             parallel = Parallel(n_jobs, verbose=verbose, prefer="threads")
-            results = parallel(delayed(self._run_path)(*call) for call in calls)
+            with single_threaded_blas():  # Only the thread that asks first gets its way.
+                results = parallel(delayed(self._run_path)(*call) for call in calls)
         outcomes: list[list[Outcome]] = [[] for _ in svms]
         for (path, _), result in zip(jobs, results, strict=True):
             for index, own in zip(path, zip(*result, strict=True), strict=True):
@@ -104,35 +104,51 @@ class FoldScorer:
         return outcomes
 
     def _variant(self, candidate: Mapping[str, Any]) -> KernelSVC:
-        svm = KernelSVC(**self.estimator.get_params()).set_params(**candidate)
+        # Not clone and set_params, which take as long as a small fold.
+        if unknown := candidate.keys() - self._parameters.keys():
+            raise ValueError(f"KernelSVC has no parameter called {', '.join(sorted(unknown))}.")
+        svm = KernelSVC(**self._parameters | dict(candidate))
         check_parameters(svm)
         return svm
 
-    def _problem(self, fold: int, svm: KernelSVC) -> Problem:
-        key = fold, svm.multi_class, repr(svm.class_weight)
-        if key not in self._problems:
-            train = self.splits[fold][0]
-            labels = self.labels[train]
-            weights = self.weights[train] * class_weights(svm.class_weight, self.classes, labels)
-            self._problems[key] = Problem(train, labels, weights, svm.multi_class)
-        return self._problems[key]
+    def _gram_pays(self, svm: KernelSVC, n_folds: int) -> bool:
+        n_tasks = n_folds * count_tasks(svm.multi_class, len(self.classes))
+        return gram_pays(len(self.labels), n_tasks, make_settings(svm).memory)
 
-    def _run_path(
-        self, X: np.ndarray, path: list[KernelSVC], folds: range, share_gram: bool
-    ) -> list[list[Outcome]]:
+    def _fold_sets(self, svm: KernelSVC) -> list[range]:
+        """Put the folds together if they can share a kernel matrix."""
+        folds = range(len(self.splits))
+        if svm.gamma != "scale" and self._gram_pays(svm, len(folds)):
+            return [folds]
+        return [folds[fold : fold + 1] for fold in folds]
+
+    def _stack(self, svm: KernelSVC, folds: range) -> Stack:
+        key = folds, svm.multi_class, repr(svm.class_weight)
+        if key not in self._stacks:
+            problems = []
+            for train, _ in self.splits[folds.start : folds.stop]:
+                labels = self.labels[train]
+                weights = self.weights[train] * class_weights(
+                    svm.class_weight, self.classes, labels
+                )
+                problems.append(Problem(train, labels, weights, svm.multi_class))
+            self._stacks[key] = Stack(problems)
+        return self._stacks[key]
+
+    def _run_path(self, X: np.ndarray, path: list[KernelSVC], folds: range) -> list[list[Outcome]]:
         """Return, for each fold, the outcomes of candidates that differ only in their rising C."""
-        svm, Cs, settings = path[0], [svm.C for svm in path], make_settings(path[0])
-        kernel, gram, outcomes = None, None, []
-        for fold in folds:
-            (train, test), started = self.splits[fold], time.perf_counter()
-            if kernel is None or svm.gamma == "scale":
-                kernel = make_kernel(svm, X[train])
-                gram = gram_matrix(kernel.lift(X)) if share_gram else None
-            problem = self._problem(fold, svm)
-            solutions = problem.solve(X, kernel, Cs, settings, gram=gram)
-            fitted = time.perf_counter()
+        started, svm, stack = time.perf_counter(), path[0], self._stack(path[0], folds)
+        kernel = make_kernel(svm, X[self.splits[folds[0]][0]])
+        lifted = kernel.lift(X)
+        if self._gram_pays(svm, len(folds)):
+            lifted = with_gram(lifted, svm.n_jobs)
+        solved = stack.solve_path(lifted, stack.rows, [svm.C for svm in path], make_settings(svm))
+        fit_time, outcomes = (time.perf_counter() - started) / len(path) / len(folds), []
+        by_fold = zip(*map(stack.split, solved), strict=True)
+        for fold, problem, solutions in zip(folds, stack.problems, by_fold, strict=True):
+            started, test = time.perf_counter(), self.splits[fold][1]
             if self.scorer is None:
-                scores = self._accuracies(X, test, kernel, gram, problem, solutions, svm.n_jobs)
+                scores = self._accuracies(X, test, kernel, lifted, problem, solutions, svm.n_jobs)
             else:
                 weights = {"sample_weight": self.weights[test]} if self.is_weighted else {}
                 models = (
@@ -141,8 +157,8 @@ class FoldScorer:
                 )
                 truth = self.classes[self.labels[test]]
                 scores = [self.scorer(model, X[test], truth, **weights) for model in models]
-            times = (fitted - started) / len(path), (time.perf_counter() - fitted) / len(path)
-            outcomes.append([Outcome(score, *times) for score in scores])
+            score_time = (time.perf_counter() - started) / len(path)
+            outcomes.append([Outcome(score, fit_time, score_time) for score in scores])
         return outcomes
 
     def _accuracies(
@@ -150,9 +166,9 @@ class FoldScorer:
         X: np.ndarray,
         test: np.ndarray,
         kernel: Kernel,
-        gram: np.ndarray | None,
+        lifted: Lifted,
         problem: Problem,
-        solutions: list[Solution],
+        solutions: Sequence[Solution],
         n_jobs: int | None,
     ) -> list[float]:
         joined, n_classes = join_solutions(solutions), len(problem.classes)
@@ -160,17 +176,23 @@ class FoldScorer:
 
         def winners(margins: np.ndarray) -> np.ndarray:
             parts = margins.reshape(len(solutions), problem.coding.n_tasks, -1)
-            return np.array(
+            return np.column_stack(
                 [best_columns(decode(problem.decomposition, n_classes, m)) for m in parts]
             )
 
-        if gram is not None and len(joined.biases) * len(test) <= gram.size:
-            offsets, rows, values = joined.coefs
-            sums = sums_on_gram(gram, offsets, problem.rows[rows], values, test)
-            columns = winners(sums + joined.biases[:, np.newaxis])
+        offsets, centers, values = joined.coefs
+        centers = problem.rows[centers]
+        is_few = len(joined.biases) * len(test) <= lifted.gram.size
+        if is_few and lifted.fragility[test].max() <= single_precision_limit(
+            lifted, offsets, centers, values, MAX_ERROR
+        ):
+            sums = negated_sums(lifted.gram, offsets, centers, values, test)
+            columns = winners(joined.biases[:, np.newaxis] - sums)
         else:
             support, coefs = keep_support(joined.coefs, len(problem.rows))
             machines = Machines(kernel, X[problem.rows[support]], coefs, joined.biases)
-            columns = np.hstack(machines.map_margins(winners, X[test], n_jobs))
+            columns = machines.apply(winners, X[test], n_jobs)
         weights = self.weights[test]
-        return ((problem.classes[columns] == self.labels[test]) @ weights / weights.sum()).tolist()
+        return (
+            (problem.classes[columns.T] == self.labels[test]) @ weights / weights.sum()
+        ).tolist()

@@ -27,13 +27,15 @@ class Lifted(NamedTuple):
     """Samples in the form from which kernel values are computed.
 
     `sizes` bounds the length of each sample in the kernel's feature space. In single precision,
-    `K(i, j)` is off by about `SINGLE_ROUNDING * fragility[i] * sizes[j]`.
+    `K(i, j)` is off by about `SINGLE_ROUNDING * fragility[i] * sizes[j]`. `gram` may hold all
+    those values.
     """
 
     points: np.ndarray
     sizes: np.ndarray
     fragility: np.ndarray
     degree: int
+    gram: np.ndarray = np.empty((0, 0), np.float32)
 
 
 class Kernel(NamedTuple):
@@ -73,7 +75,7 @@ def choose_origin(kernel_name: str, X: np.ndarray) -> np.ndarray:
 
 @jit(vectorize=True)
 def _lift_in_place(lifted: Lifted, origin: np.ndarray, scale: float, shift: float) -> bool:
-    points, sizes, fragility, degree = lifted
+    points, sizes, fragility, degree, _ = lifted
     n_features = len(origin)
     for i in range(len(points)):
         square = 0.0

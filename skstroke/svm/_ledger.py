@@ -29,9 +29,13 @@ _RECORD = np.dtype(
 
 
 class Ledger(NamedTuple):
-    """Member `i` of segment `s` is row `class_offsets[c] + i`, at `segment_offsets[s] + i`."""
+    """Member `i` of segment `s` is sample `class_offsets[c] + i`, at `segment_offsets[s] + i`.
+
+    Sample `k` is row `rows[k]` of the lifted data.
+    """
 
     coding: Coding
+    rows: np.ndarray
     class_offsets: np.ndarray
     segment_offsets: np.ndarray
     coef: np.ndarray
@@ -48,12 +52,13 @@ class Members(NamedTuple):
     slack: np.ndarray
 
 
-def new_ledger(coding: Coding, class_sizes: np.ndarray) -> Ledger:
+def new_ledger(coding: Coding, rows: np.ndarray, class_sizes: np.ndarray) -> Ledger:
     """Return the state in which every coefficient is zero."""
     segment_offsets = offsets_from_counts(class_sizes[coding.classes])
     size = segment_offsets[-1]
     return Ledger(
         coding,
+        rows,
         offsets_from_counts(class_sizes),
         segment_offsets,
         np.zeros(size),
@@ -77,7 +82,7 @@ def load_members(ledger: Ledger, task: int, costs: np.ndarray, n_seen: np.ndarra
         row, place = ledger.class_offsets[label], ledger.segment_offsets[segment]
         for i in range(n_seen[label]):
             k, source = np.uint64(at + i), np.uint64(place + i)
-            rows[k], bounds[k] = row + i, sign * costs[np.uint64(row + i)]
+            rows[k], bounds[k] = ledger.rows[np.uint64(row + i)], sign * costs[np.uint64(row + i)]
             coef[k], slack[k] = ledger.coef[source], ledger.slack[source]
         at += n_seen[label]
     return Members(rows, bounds, coef, slack)

@@ -1,21 +1,17 @@
 """Solved tasks, made ready to score new samples."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from skstroke._threads import map_ranges
 from skstroke.svm._expansion import Expansion, SparseCoefs, chunk_size
 from skstroke.svm._kernel import Kernel
-
-Result = TypeVar("Result")
+from skstroke.svm._terms import single_precision_limit
 
 # Single precision is for large models, where it halves the time, and never costs more than this.
 _SINGLE_PRECISION_FROM = 500
-_MAX_ERROR = 2e-4
-_WORK_PER_JOB = 1 << 21  # Kernel values and terms.
+MAX_ERROR = 5e-4
 
 
 class Machines:
@@ -28,37 +24,36 @@ class Machines:
         if kernel.name == "linear":
             self.weights = as_matrix(coefs, len(vectors)) @ (vectors - kernel.origin)
             self.intercepts = biases - self.weights @ kernel.origin
-            self._work = self.weights.size // 16
         else:
-            error = _MAX_ERROR if len(vectors) >= _SINGLE_PRECISION_FROM else 0.0
-            self._expansion = Expansion(kernel.lift(vectors), coefs, np.arange(len(biases)), error)
-            self._work = len(vectors) + len(coefs.values)
+            error = MAX_ERROR if len(vectors) >= _SINGLE_PRECISION_FROM else 0.0
+            lifted = kernel.lift(vectors)
+            limit = single_precision_limit(lifted, *coefs, error)
+            self._expansion = Expansion(lifted, coefs, np.arange(len(biases)), limit)
 
-    def map_margins(
-        self, function: Callable[[np.ndarray], Result], X: np.ndarray, n_jobs: int | None
-    ) -> list[Result]:
-        """Call `function` on the margins of consecutive parts of `X`, which have a row a task.
+    def apply(
+        self, function: Callable[[np.ndarray], np.ndarray], X: np.ndarray, n_jobs: int | None
+    ) -> np.ndarray:
+        """Turn margins, with a row for each task, into a row of results for each sample.
 
-        All margins at once might not fit in memory: a thousand classes have half a million pairs.
+        `function` gets a few samples at a time: a thousand classes have half a million pairs.
         """
-        width = chunk_size(len(self.intercepts))
-        width *= max(_WORK_PER_JOB // (width * (self._work + len(self.intercepts))), 1)
-        return map_ranges(lambda at, end: function(self._margins(X[at:end])), len(X), width, n_jobs)
+        parts = []
 
-    def _margins(self, X: np.ndarray) -> np.ndarray:
-        if self.weights is not None:
-            sums = self.weights @ X.T
+        def finish(chunk: np.ndarray, sums: np.ndarray) -> None:
+            sums += self.intercepts[:, np.newaxis]
+            parts.append((chunk, function(sums)))
+
+        rows = np.arange(len(X))
+        if self.weights is None:
+            self._expansion.visit(finish, self.kernel.lift(X), rows, n_jobs)
         else:
-            samples = self.kernel.lift(X)
-            chunks = self._expansion.chunks(samples, np.arange(len(X)))
-            if len(chunks) == 1:
-                sums = self._expansion.sums(samples, chunks[0])
-            else:
-                sums = np.empty((len(self.intercepts), len(X)))
-                for chunk in chunks:
-                    sums[:, chunk] = self._expansion.sums(samples, chunk)
-        sums += self.intercepts[:, np.newaxis]
-        return sums
+            width = 8 * chunk_size(len(self.intercepts))
+            for at in range(0, len(X), width):
+                finish(rows[at : at + width], self.weights @ X[at : at + width].T)
+        results = np.empty((len(X), parts[0][1].shape[1]), parts[0][1].dtype)
+        for chunk, part in parts:
+            results[chunk] = part
+        return results
 
 
 def as_matrix(coefs: SparseCoefs, n_vectors: int) -> csr_array:

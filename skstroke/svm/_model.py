@@ -1,5 +1,6 @@
 """A fitted multi-class model, and the plain arrays in which it is stored."""
 
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +10,7 @@ from skstroke.svm._expansion import SparseCoefs
 from skstroke.svm._kernel import KERNELS, Kernel
 from skstroke.svm._machines import Machines, keep_support
 from skstroke.svm._problem import Problem
-from skstroke.svm._solver import Solution
+from skstroke.svm._solution import Solution
 
 
 class Model:
@@ -41,10 +42,7 @@ class Model:
 
     def scores(self, X: np.ndarray, n_jobs: int | None) -> np.ndarray:
         """Return a column for each class, or one for two classes."""
-        parts = self.machines.map_margins(
-            lambda margins: decode(self.decomposition, self.n_classes, margins), X, n_jobs
-        )
-        return np.ascontiguousarray(parts[0] if len(parts) == 1 else np.concatenate(parts))
+        return self.machines.apply(partial(decode, self.decomposition, self.n_classes), X, n_jobs)
 
     def to_arrays(self) -> dict[str, Any]:
         """Return the model as arrays, numbers and text."""

@@ -4,13 +4,12 @@ import sys
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_array
 from sklearn.utils.class_weight import compute_class_weight
 
 from skstroke._validation import check_number, check_option
 from skstroke.multiclass._decomposition import ONE_VS_ALL, VOTES
 from skstroke.svm._kernel import KERNELS, Kernel, choose_origin
-from skstroke.svm._solver import Settings
+from skstroke.svm._solution import Settings
 
 _MAX_STEPS = 100_000_000  # "No limit" must still end where rounding prevents convergence.
 _MAX_COST = 1e30
@@ -57,20 +56,6 @@ def make_settings(svm: Any) -> Settings:
 
     max_steps = _MAX_STEPS if svm.max_iter == -1 else int(svm.max_iter)
     return Settings(float(svm.tol), max_steps, int(svm.cache_size * 2**20), svm.n_jobs, report)
-
-
-def check_sample_weight(sample_weight: Any, n_samples: int) -> np.ndarray:
-    """Return a weight for each sample."""
-    if sample_weight is None or np.isscalar(sample_weight):
-        sample_weight = np.full(n_samples, 1.0 if sample_weight is None else sample_weight)
-    weights = check_array(
-        sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight"
-    )
-    if weights.shape != (n_samples,):
-        raise ValueError(f"sample_weight must have shape ({n_samples},); got {weights.shape}.")
-    if (weights < 0).any() or not weights.any():
-        raise ValueError("sample_weight must not be negative, nor all zero.")
-    return weights
 
 
 def class_weights(class_weight: Any, classes: np.ndarray, labels: np.ndarray) -> np.ndarray:

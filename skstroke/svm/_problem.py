@@ -1,22 +1,75 @@
-"""A labelled, weighted training set as the solvers want it, and the choice between them."""
+"""Labelled, weighted training sets as the solver wants them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
-from skstroke.multiclass._decomposition import encode
-from skstroke.svm._gram import GramSolver, gram_matrix, gram_pays
-from skstroke.svm._kernel import Kernel
+from skstroke._ink import offsets_from_counts
+from skstroke.multiclass._decomposition import Coding, encode
+from skstroke.svm._gram import gram_pays, with_gram
+from skstroke.svm._kernel import Kernel, Lifted
 from skstroke.svm._ledger import BYTES_PER_MEMBER
-from skstroke.svm._solver import Guess, Settings, Solution, Solver, join_solutions
-from skstroke.svm._staged import StagedSolver
+from skstroke.svm._solution import Guess, Settings, Solution, join_solutions
+from skstroke.svm._solver import Solver
 
 
-class Problem:
-    """The binary tasks that a decomposition makes of some rows of a data set.
+class Tasks:
+    """Binary tasks over weighted samples that are sorted by class. Sample `i` is `rows[i]`."""
 
-    Samples of no weight are left out, and so are classes that have no others. The solvers'
-    sample `i` is `rows[i]`, and their class `c` is `classes[c]`.
+    def __init__(
+        self, rows: np.ndarray, weights: np.ndarray, class_sizes: np.ndarray, coding: Coding
+    ) -> None:
+        self.rows, self.weights, self.class_sizes, self.coding = rows, weights, class_sizes, coding
+
+    def solve(
+        self,
+        X: np.ndarray,
+        kernel: Kernel,
+        C: float,
+        settings: Settings,
+        guess: Guess | None = None,
+    ) -> Solution:
+        """Solve the tasks for one C."""
+        lifted = kernel.lift(X[self.rows])
+        if gram_pays(len(self.rows), self.coding.n_tasks, settings.memory):
+            lifted = with_gram(lifted, settings.n_jobs)
+        return self.solve_path(lifted, np.arange(len(self.rows)), [C], settings, guess)[0]
+
+    def solve_path(
+        self,
+        lifted: Lifted,
+        rows: np.ndarray,
+        Cs: Sequence[float],
+        settings: Settings,
+        guess: Guess | None = None,
+    ) -> list[Solution]:
+        """Solve for each of the rising `Cs`, where sample `i` is row `rows[i]` of `lifted`."""
+        paths = []
+        for start, stop in pairwise(self._batch_offsets(settings.memory)):
+            solver = Solver(
+                lifted, rows, self.class_sizes, self.coding.slice(start, stop), settings
+            )
+            if guess is not None:
+                solver.start_from(guess.slice(start, stop))
+            paths.append([solver.solve(C * self.weights) for C in Cs])
+            del solver  # Or two ledgers would be alive at once.
+        return [join_solutions(parts) for parts in zip(*paths, strict=True)]
+
+    def _batch_offsets(self, memory: int) -> list[int]:
+        """Divide the tasks evenly into batches whose ledgers take about `memory` at most."""
+        coding = self.coding
+        ends = self.class_sizes[coding.classes].cumsum()[coding.offsets[1:] - 1] * BYTES_PER_MEMBER
+        n_batches = min(-(-int(ends[-1]) // max(memory, 1)), coding.n_tasks)
+        stops = ends.searchsorted(np.arange(1, n_batches + 1) * ends[-1] // n_batches) + 1
+        return [0, *dict.fromkeys(stops.tolist())]
+
+
+class Problem(Tasks):
+    """The tasks that a decomposition makes of some rows of a data set.
+
+    Samples of no weight are left out, and so are classes that have no others: the solver's
+    class `c` is `classes[c]`.
     """
 
     def __init__(
@@ -26,52 +79,40 @@ class Problem:
         order = np.random.default_rng(0).permutation(np.flatnonzero(weights))
         order = order[np.argsort(labels[order], kind="stable")]
         counts = np.bincount(labels[order])
-        self.rows, self.weights, self.decomposition = rows[order], weights[order], decomposition
-        self.classes = np.flatnonzero(counts)
-        self.class_sizes = counts[self.classes]
+        self.classes, self.decomposition = np.flatnonzero(counts), decomposition
         if len(self.classes) < 2:
             raise ValueError(
                 "Training needs at least two classes with a weight above zero; "
                 f"got {len(self.classes)} class."
             )
-        self.coding = encode(decomposition, len(self.classes))
+        coding = encode(decomposition, len(self.classes))
+        super().__init__(rows[order], weights[order], counts[self.classes], coding)
 
-    def solve(
-        self,
-        X: np.ndarray,
-        kernel: Kernel,
-        Cs: Sequence[float],
-        settings: Settings,
-        *,
-        guess: Guess | None = None,
-        gram: np.ndarray | None = None,
-    ) -> list[Solution]:
-        """Solve for each of the rising `Cs`. `gram` is the kernel between all rows of `X`."""
-        paths = []
-        for first_task, solver in self._solvers(X, kernel, settings, gram):
-            if guess is not None:
-                solver.start_from(guess.slice(first_task, first_task + len(solver.ledger.records)))
-            paths.append([solver.solve(C * self.weights) for C in Cs])
-            del solver  # Or two ledgers would be alive at once.
-        return [join_solutions(list(parts)) for parts in zip(*paths, strict=True)]
 
-    def _solvers(
-        self, X: np.ndarray, kernel: Kernel, settings: Settings, gram: np.ndarray | None
-    ) -> Iterator[tuple[int, Solver]]:
-        """Yield solvers for as many tasks at a time as memory allows, with their first task."""
-        coding, sizes, rows = self.coding, self.class_sizes, self.rows
-        if gram is None:
-            lifted = kernel.lift(X[rows])
-            if gram_pays(len(rows), coding.n_tasks, settings.memory):
-                gram, rows = gram_matrix(lifted), np.arange(len(rows))
-        ends = sizes[coding.classes].cumsum()[coding.offsets[1:] - 1] * BYTES_PER_MEMBER
-        n_batches = min(-(-int(ends[-1]) // max(settings.memory, 1)), coding.n_tasks)
-        stops = ends.searchsorted(np.arange(1, n_batches + 1) * ends[-1] // n_batches) + 1
-        start = 0
-        for stop in dict.fromkeys(stops.tolist()):
-            batch = coding.slice(start, stop)
-            if gram is None:
-                yield start, StagedSolver(lifted, sizes, batch, settings)
-            else:
-                yield start, GramSolver(gram, rows, sizes, batch, settings)
-            start = stop
+class Stack(Tasks):
+    """Several problems over one data set, solved in one call as if their classes all differed."""
+
+    def __init__(self, problems: list[Problem]) -> None:
+        self.problems = problems
+        first_classes = offsets_from_counts([len(problem.classes) for problem in problems])
+        parts = [
+            (
+                p.rows,
+                p.weights,
+                p.class_sizes,
+                np.diff(p.coding.offsets),
+                p.coding.classes + first,
+                p.coding.signs,
+            )
+            for p, first in zip(problems, first_classes, strict=False)
+        ]
+        rows, weights, sizes, counts, classes, signs = map(np.concatenate, zip(*parts, strict=True))
+        super().__init__(rows, weights, sizes, Coding(offsets_from_counts(counts), classes, signs))
+
+    def split(self, solution: Solution) -> list[Solution]:
+        """Return each problem's part of a solution."""
+        parts, task, sample = [], 0, 0
+        for problem in self.problems:
+            parts.append(solution.slice(task, task + problem.coding.n_tasks, sample))
+            task, sample = task + problem.coding.n_tasks, sample + len(problem.rows)
+        return parts

@@ -1,88 +1,204 @@
-"""What the two solvers share: their input, their output, and the bookkeeping between solves."""
+"""All the binary tasks of a decomposition, solved together.
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable
-from typing import NamedTuple
+The training set grows in stages. At each one, a *scan* shared by all tasks finds where the new
+samples stand, and every task then optimises its own active set. Scans of all samples follow
+until each task meets libsvm's stopping rule on every one of them. Where the whole kernel matrix
+is at hand, there is nothing left to share, and each task goes straight to its end.
+"""
+
+import math
+from functools import partial
 
 import numpy as np
 
-from skstroke._ink import offsets_from_counts
+from skstroke._ink import take_ranges
+from skstroke._threads import map_cancellably
 from skstroke.multiclass._decomposition import Coding
-from skstroke.svm._expansion import SparseCoefs
-from skstroke.svm._ledger import OPTIMAL, UNCHECKED, new_ledger, set_coefs, sparse_coefs
+from skstroke.svm._active_set import Limits
+from skstroke.svm._expansion import Expansion, SparseCoefs
+from skstroke.svm._kernel import LANES, Lifted
+from skstroke.svm._ledger import (
+    OPTIMAL,
+    UNCHECKED,
+    new_ledger,
+    record_slack,
+    set_coefs,
+    sparse_coefs,
+)
+from skstroke.svm._smo import MAX_BLOCK
+from skstroke.svm._solution import Guess, Settings, Solution
+from skstroke.svm._task import advance_tasks
+from skstroke.svm._terms import single_precision_limit
+
+_FIRST_STAGE_SIZE = 128
+_LEAST_STAGE_WORK = 5e5  # In kernel values: a stage with fewer is not worth its fixed cost.
+# A stage only has to tell which samples matter to the next; the last, to the first full scan.
+_STAGE_TOL, _LAST_STAGE_TOL = 0.1, 0.02
+_GUESS_SHARE = 0.12  # Of its samples, those that a task rechecks rather than wait for a scan.
+_MAX_CHUNKS, _MEMBERS_PER_CHUNK = 64, 5000
 
 
-class Settings(NamedTuple):
-    """When to stop, what may be used on the way, and where to report progress."""
+class Solver:
+    """Solve the tasks of a `coding` on some `rows` of `lifted` data.
 
-    tol: float
-    max_steps: int
-    memory: int
-    n_jobs: int | None
-    report: Callable[[str], None]
+    The rows are sorted by class, and in random order within each.
+    """
 
-
-class Solution(NamedTuple):
-    """Task `t` has the decision function `biases[t] + sum(coefs * K(sample, x))`."""
-
-    coefs: SparseCoefs
-    biases: np.ndarray
-    n_steps: np.ndarray
-    converged: np.ndarray
-
-
-def join_solutions(parts: list[Solution]) -> Solution:
-    """Put the tasks of several solutions over the same samples one after the other."""
-    if len(parts) == 1:
-        return parts[0]
-    coefs, *others = zip(*parts, strict=True)
-    offsets, rows, values = zip(*coefs, strict=True)
-    counts = np.concatenate([np.diff(part) for part in offsets])
-    joined = SparseCoefs(offsets_from_counts(counts), np.concatenate(rows), np.concatenate(values))
-    return Solution(joined, *map(np.concatenate, others))
-
-
-class Guess(NamedTuple):
-    """A feasible start: sample `rows[e]` has the coefficient `values[e]` in task `tasks[e]`."""
-
-    tasks: np.ndarray
-    rows: np.ndarray
-    values: np.ndarray
-    biases: np.ndarray
-
-    def slice(self, start: int, stop: int) -> "Guess":
-        """Return the guess for some consecutive tasks."""
-        kept = (self.tasks >= start) & (self.tasks < stop)
-        tasks = self.tasks[kept] - start
-        return Guess(tasks, self.rows[kept], self.values[kept], self.biases[start:stop])
-
-
-class Solver(ABC):
-    """The tasks of a `coding` over samples that are sorted by class."""
-
-    def __init__(self, class_sizes: np.ndarray, coding: Coding, settings: Settings) -> None:
-        self.class_sizes, self.settings = class_sizes, settings
-        self.ledger = new_ledger(coding, class_sizes)
+    def __init__(
+        self,
+        lifted: Lifted,
+        rows: np.ndarray,
+        class_sizes: np.ndarray,
+        coding: Coding,
+        settings: Settings,
+    ) -> None:
+        self.lifted, self.class_sizes, self.settings = lifted, class_sizes, settings
+        self.ledger = new_ledger(coding, rows, class_sizes)
+        self.n_seen = np.zeros_like(class_sizes)
+        self.knows_slack = True
 
     def start_from(self, guess: Guess) -> None:
         """Begin the first solve at `guess`, and not at zero."""
         set_coefs(self.ledger, guess.tasks, guess.rows, guess.values)
         self.ledger.records["bias"] = guess.biases
+        self.n_seen, self.knows_slack = self.class_sizes, False
 
     def solve(self, costs: np.ndarray) -> Solution:
         """Solve with a C for each sample, starting from the last solution. No C may fall."""
-        records = self.ledger.records
+        records, sizes, tol = self.ledger.records, self.class_sizes, self.settings.tol
         # A solution that touches no bound stays optimal when the bounds widen.
         records["status"][records["at_bound"] | (records["status"] != OPTIMAL)] = UNCHECKED
         records["n_steps"] = 0
-        self._optimize(costs)
-        coefs = SparseCoefs(*sparse_coefs(self.ledger, np.arange(len(records)), self.class_sizes))
+        is_cold = not self.n_seen.any()
+        if len(self.lifted.gram) or not self._count_doublings():
+            self.n_seen = sizes
+            self._advance(self._pending(), costs, tol, is_cold, 1.0, 0.0)
+        elif is_cold:
+            self._grow(costs)
+        elif self.knows_slack:
+            self._approach(self._pending(), costs, _LAST_STAGE_TOL, _GUESS_SHARE)
+        while len(pending := self._pending()):
+            scan_cost = self._scan(pending, np.zeros_like(sizes), sizes)
+            # Even a scan that shares nothing has the advantage of threads.
+            self._advance(pending, costs, tol, True, min(1.1 * scan_cost, 0.6), 0.0)
+        coefs = SparseCoefs(*sparse_coefs(self.ledger, np.arange(len(records)), sizes))
         converged = records["status"] == OPTIMAL
         return Solution(coefs, records["bias"].copy(), records["n_steps"].copy(), converged)
 
     def _pending(self) -> np.ndarray:
         return np.flatnonzero(self.ledger.records["status"] == UNCHECKED)
 
-    @abstractmethod
-    def _optimize(self, costs: np.ndarray) -> None:
-        """Work until no task is pending."""
+    def _count_doublings(self) -> int:
+        """Count the stages that the tasks are large enough for, on average."""
+        coding = self.ledger.coding
+        first_size = _FIRST_STAGE_SIZE + 3 * coding.offsets[1]
+        return max(int(math.log2(len(self.ledger.coef) / coding.n_tasks / first_size)), 0)
+
+    def _grow(self, costs: np.ndarray) -> None:
+        """At least double the samples of each class until all are in."""
+        coding, sizes = self.ledger.coding, self.class_sizes
+        firsts = coding.offsets[:-1]
+        left, task_size = self._count_doublings(), len(self.ledger.coef) / coding.n_tasks
+        least = max(_FIRST_STAGE_SIZE // coding.offsets[1], 2)
+        while True:
+            n_seen = np.minimum(np.maximum(-(-sizes // 2**left), least), sizes)
+            grows = n_seen > self.n_seen
+            tasks = np.flatnonzero(np.logical_or.reduceat(grows[coding.classes], firsts))
+            if self.n_seen.any():
+                self._scan(tasks, self.n_seen, n_seen)
+            self.n_seen = n_seen
+            if not left:
+                self._approach(tasks, costs, _LAST_STAGE_TOL, _GUESS_SHARE)
+                return
+            self._approach(tasks, costs, _STAGE_TOL, 0.0)
+            work = self.ledger.records["n_support"].sum() * task_size / 2**left
+            shortfall = _LEAST_STAGE_WORK * math.sqrt(coding.n_tasks) / (work + 1)
+            left = max(left - max(int(math.log2(shortfall)), 1), 0)
+
+    def _approach(self, tasks: np.ndarray, costs: np.ndarray, tol: float, guess: float) -> None:
+        """Come near the optimum from slack that is partly out of date, and so proves nothing."""
+        self._advance(tasks, costs, max(tol, self.settings.tol), False, 0.0, guess)
+        self.ledger.records["status"][tasks] = UNCHECKED
+
+    def _advance(
+        self,
+        tasks: np.ndarray,
+        costs: np.ndarray,
+        tol: float,
+        slack_is_current: bool,
+        recheck: float,
+        guess: float,
+    ) -> None:
+        """Let each of `tasks` work on the samples seen so far."""
+        settings, ledger = self.settings, self.ledger
+        settings.report(
+            f"{len(tasks):,} of {len(ledger.records):,} tasks at work on "
+            f"{self.n_seen.sum():,} of {len(ledger.rows):,} samples"
+        )
+        # The size of a block must not depend on the number of threads, or results would.
+        max_block = min(max(math.isqrt(settings.memory // 8) // LANES, 8) * LANES, MAX_BLOCK)
+
+        def advance_chunk(chunk: np.ndarray, cancelled: np.ndarray) -> None:
+            limits = Limits(tol, settings.max_steps, max_block, cancelled)
+            advance_tasks(
+                self.lifted,
+                ledger,
+                chunk,
+                costs,
+                self.n_seen,
+                limits,
+                slack_is_current,
+                recheck,
+                guess,
+            )
+
+        # The largest first and dealt out in turn, so that the threads finish together.
+        tasks = tasks[np.argsort(-ledger.records["n_support"][tasks], kind="stable")]
+        n_chunks = min(2 + len(ledger.coef) // _MEMBERS_PER_CHUNK, _MAX_CHUNKS, len(tasks))
+        chunks = [tasks[at::n_chunks].copy() for at in range(n_chunks)]
+        map_cancellably(advance_chunk, chunks, settings.n_jobs)
+
+    def _scan(self, tasks: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> float:
+        """Compute the slack in `tasks` of samples `starts[c]` to `stops[c]` of each class `c`.
+
+        Returns the cost, as a share of what the tasks would have spent on their own.
+        """
+        ledger, coding, lifted = self.ledger, self.ledger.coding, self.lifted
+        offsets, centers, values = sparse_coefs(ledger, tasks, self.n_seen)
+        coefs = SparseCoefs(offsets, ledger.rows[centers], values)
+        limit = single_precision_limit(lifted, *coefs, self.settings.tol / 2)
+        labels = np.arange(len(starts)).repeat(self.class_sizes)
+        ranks = np.arange(len(labels)) - ledger.class_offsets[labels]
+        samples = np.flatnonzero((ranks >= starts[labels]) & (ranks < stops[labels]))
+        segments, segment_offsets = take_ranges(coding.offsets, tasks)
+        owners = np.arange(len(tasks)).repeat(np.diff(segment_offsets))
+        segment_classes = coding.classes[segments]
+
+        def scan_group(
+            n_jobs: int | None, group: np.ndarray, cancelled: np.ndarray | None = None
+        ) -> tuple[int, int]:
+            """Scan samples that all take part in the same tasks."""
+            label = labels[group[0]]
+            here = np.flatnonzero(segment_classes == label)
+            expansion = Expansion(lifted, coefs, owners[here], limit)
+            own_tasks, own_segments = tasks[owners[here]], segments[here] - label
+
+            def record(places: np.ndarray, sums: np.ndarray) -> None:
+                chunk = group[places]
+                record_slack(ledger, own_tasks, own_segments, chunk, labels[chunk], sums)
+
+            expansion.visit(record, lifted, ledger.rows[group], n_jobs, cancelled)
+            return len(expansion.centers), len(expansion.terms.coefs)
+
+        if len(coding.classes) == coding.n_tasks * len(starts):
+            groups = [samples] if len(samples) and len(tasks) else []
+        else:
+            by_class = np.split(samples, samples.searchsorted(ledger.class_offsets[1:-1]))
+            groups = [by_class[c] for c in np.unique(segment_classes) if len(by_class[c])]
+        # Threads go to the groups if there are enough to keep them busy, else to their chunks.
+        if len(groups) > 8:
+            counts = map_cancellably(partial(scan_group, 1), groups, self.settings.n_jobs)
+        else:
+            counts = [scan_group(self.settings.n_jobs, group) for group in groups]
+        n_centers, n_terms = np.reshape(counts, (-1, 2)).sum(axis=0)
+        return float(n_centers / max(n_terms, 1))

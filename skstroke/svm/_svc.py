@@ -12,7 +12,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets, unique_labels
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skstroke._validation import check_option
+from skstroke._validation import FLOATS, check_features, check_option, check_sample_weight
 from skstroke.multiclass._decomposition import DECOMPOSITIONS, match_tasks
 from skstroke.svm._calibration import fit_temperature, held_out_splits, probabilities
 from skstroke.svm._kernel import Kernel
@@ -20,15 +20,12 @@ from skstroke.svm._machines import as_matrix
 from skstroke.svm._model import Model, best_columns
 from skstroke.svm._parameters import (
     check_parameters,
-    check_sample_weight,
     class_weights,
     make_kernel,
     make_settings,
 )
 from skstroke.svm._problem import Problem
-from skstroke.svm._solver import Guess, Solution
-
-FLOATS = np.float64, np.float32
+from skstroke.svm._solution import Guess, Solution
 
 
 class KernelSVC(ClassifierMixin, BaseEstimator):
@@ -147,7 +144,7 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
         weights = weights * class_weights(self.class_weight, classes, labels)
         problem = Problem(np.arange(len(y)), labels, weights, decomposition)
         kernel = make_kernel(self, X)
-        (solution,) = problem.solve(X, kernel, [self.C], make_settings(self))
+        solution = problem.solve(X, kernel, self.C, make_settings(self))
         return self._adopt(X, classes, kernel, problem, solution)
 
     def partial_fit(
@@ -187,7 +184,7 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
             rows = np.argsort(problem.rows)[old.coefs.rows]
             guess = Guess(tasks.repeat(np.diff(old.coefs.offsets)), rows, old.coefs.values, biases)
         X = np.concatenate([old.vectors, X], dtype=old.vectors.dtype)
-        (solution,) = problem.solve(X, old.kernel, [self.C], make_settings(self), guess=guess)
+        solution = problem.solve(X, old.kernel, self.C, make_settings(self), guess=guess)
         return self._adopt(X, known, old.kernel, problem, solution, recalibrate=False)
 
     def _adopt(
@@ -221,7 +218,7 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
             part = Problem(
                 whole.rows[train], labels[train], whole.weights[train], whole.decomposition
             )
-            (solution,) = part.solve(X, kernel, [self.C], make_settings(self))
+            solution = part.solve(X, kernel, self.C, make_settings(self))
             _, model = Model.from_solution(X, kernel, part, solution)
             scores.append(model.scores(X[whole.rows[test]], self.n_jobs))
         held_out = np.concatenate([labels[:0], *(test for _, test in splits)])
@@ -251,18 +248,7 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
     def _scores(self, X: Any) -> np.ndarray:
         if not hasattr(self, "_model"):
             check_is_fitted(self, "classes_")
-        # For one row, validation would take as long as prediction.
-        is_clean = (
-            type(X) is np.ndarray
-            and X.dtype in FLOATS
-            and X.shape[1:] == (self.n_features_in_,)
-            and len(X)
-            and not hasattr(self, "feature_names_in_")
-            and np.isfinite(X).all()
-        )
-        if not is_clean:
-            X = validate_data(self, X, dtype=FLOATS, reset=False)
-        return self._model.scores(X, self.n_jobs)
+        return self._model.scores(check_features(self, X), self.n_jobs)
 
     @property
     def support_vectors_(self) -> np.ndarray:

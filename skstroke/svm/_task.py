@@ -7,6 +7,8 @@ length (Cauchy-Schwarz). That clears most samples without any kernel value; the 
 once the doubtful rest have been computed too.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from skstroke._jit import jit
@@ -15,11 +17,11 @@ from skstroke.svm._active_set import (
     STOPPED,
     Limits,
     Samples,
-    add_sum,
-    negated_terms,
+    nonzero_terms,
     optimize,
+    subtract_sum,
 )
-from skstroke.svm._kernel import Lifted, gather
+from skstroke.svm._kernel import SINGLE_ROUNDING, Lifted
 from skstroke.svm._ledger import (
     GAVE_UP,
     OPTIMAL,
@@ -36,18 +38,35 @@ from skstroke.svm._terms import single_precision_limit
 _MAX_SINGLE_ROUNDS = 12
 
 
+class Reference(NamedTuple):
+    """A state of a task in which the slack of every sample is known."""
+
+    coef: np.ndarray
+    slack: np.ndarray
+    bias: float
+
+
 @jit
 def _recompute_slack(
-    lifted: Lifted, members: Members, positions: np.ndarray, bias: float, limits: Limits
+    lifted: Lifted,
+    members: Members,
+    positions: np.ndarray,
+    bias: float,
+    reference: Reference,
+    limits: Limits,
 ) -> None:
-    """Compute the slack at `positions` from the coefficients, as precisely as each one needs."""
-    support, coefs = np.empty(len(members.rows), np.int64), np.empty(len(members.rows))
-    n_support = 0
-    for i in range(len(members.rows)):
-        support[n_support], coefs[n_support] = members.rows[i], members.coef[i]
-        n_support += members.coef[i] != 0
-    centers, terms = negated_terms(support[:n_support], coefs[:n_support])
-    limit = single_precision_limit(lifted, centers, terms, len(positions[:1]), limits.tol / 2)
+    """Compute the slack at `positions`, as precisely as each one needs.
+
+    Only what changed since `reference` is summed; an empty one stands for all zeros.
+    """
+    size, is_relative = len(members.rows), len(reference.coef) > 0
+    changes = np.empty(size)
+    for i in range(size):
+        changes[i] = members.coef[i] - (reference.coef[i] if is_relative else 0.0)
+    centers, coefs = nonzero_terms(members.rows, changes)
+    span = np.empty(2, np.int64)
+    span[0], span[1] = 0, len(centers)
+    limit = single_precision_limit(lifted, span, centers, coefs, limits.tol / 2)
     # Sturdy samples fill the arrays from the front and fragile ones from the back.
     order, rows = np.empty(len(positions), np.int64), np.empty(len(positions), np.int64)
     split, back = 0, len(positions)
@@ -58,26 +77,33 @@ def _recompute_slack(
         order[place], rows[place] = i, members.rows[i]
         split += not fragile
     totals = np.zeros(len(positions))
-    sturdy_points = gather(lifted.points, rows[:split], members.slack)
-    add_sum(lifted, centers, terms, sturdy_points, totals[:split], limits.cancelled)
-    fragile_points = gather(lifted.points, rows[split:], totals)
-    add_sum(lifted, centers, terms, fragile_points, totals[split:], limits.cancelled)
+    subtract_sum(
+        lifted, centers, coefs, rows[:split], totals[:split], members.slack, limits.cancelled
+    )
+    subtract_sum(lifted, centers, coefs, rows[split:], totals[split:], totals, limits.cancelled)
     for k, i in enumerate(order):
-        members.slack[i] = np.sign(members.bounds[i]) * (bias - totals[k]) - 1
+        gain = np.sign(members.bounds[i]) * (bias - reference.bias - totals[k])
+        members.slack[i] = gain + (reference.slack[i] if is_relative else -1.0)
+
+
+@jit(inline=True)
+def _nearness(lifted: Lifted, members: Members, i: int) -> np.float32:
+    """Return minus how far the weight vector must move before sample `i` can be a violator."""
+    return -members.slack[i] / np.float32(lifted.sizes[np.uint64(members.rows[i])] + 1e-30)
 
 
 @jit
-def _choose_active(members: Members, eligible: np.ndarray) -> np.ndarray:
+def _choose_active(lifted: Lifted, members: Members, eligible: np.ndarray) -> np.ndarray:
     priorities = np.empty(len(eligible), np.float32)
     n_support = n_violators = 0
     for i in range(len(eligible)):
         is_support = members.coef[i] != 0
-        nearness = -members.slack[i] if eligible[i] else np.float32(-np.inf)
+        nearness = _nearness(lifted, members, i) if eligible[i] else np.float32(-np.inf)
         priorities[i] = np.float32(np.inf) if is_support else nearness
         n_support += is_support
         n_violators += priorities[i] > 0
     # The allowance covers the 3% by which the count may fall short.
-    return top_positions(priorities, int(1.04 * n_violators + 100 + n_support))
+    return top_positions(priorities, int(1.04 * n_violators + 16 + 0.3 * n_support))
 
 
 @jit
@@ -110,25 +136,32 @@ def _advance_task(
     record: np.void,
     limits: Limits,
     slack_is_current: bool,
-    max_rechecks: int,
-    n_guesses: int,
+    recheck_share: float,
+    guess_share: float,
 ) -> None:
     """Optimise a task in place, and update its `record`.
 
-    Up to `max_rechecks` doubtful samples are computed here. With more, that is left to a pass
-    that all tasks share, and only the `n_guesses` likeliest violators are tried.
+    Doubtful samples are computed here if that costs at most `recheck_share` of computing all
+    samples afresh. If not, only the likeliest violators, `guess_share` of the samples, are tried,
+    and the rest is left to a scan that all tasks share.
     """
     size = len(members.rows)
     is_known = np.empty(size, np.bool_)
     least_slack, doubts = np.empty(size, np.float32), np.empty(size, np.float32)
+    nothing = Reference(members.coef[:0], members.slack[:0], 0.0)
+    start = Reference(np.empty(size), np.empty(size, np.float32), record.bias)
+    largest_slack = np.float32(0)
     for i in range(size):
         is_known[i] = True
         least_slack[i] = members.slack[i] if slack_is_current else -np.inf
-    positions = _choose_active(members, is_known)
+        start.coef[i], start.slack[i] = members.coef[i], members.slack[i]
+        largest_slack = max(largest_slack, abs(members.slack[i]))
+    start_is_exact = slack_is_current and largest_slack * SINGLE_ROUNDING < limits.tol / 8
+    positions = _choose_active(lifted, members, is_known)
     if not slack_is_current:
-        _recompute_slack(lifted, members, positions, record.bias, limits)
+        _recompute_slack(lifted, members, positions, record.bias, nothing, limits)
 
-    n_rounds = 0
+    n_rounds, n_guesses = 0, int(size * guess_share)
     while True:
         active, allowed = _activate(members, positions), limits.max_steps - record.n_steps
         n_rounds += 1
@@ -154,28 +187,35 @@ def _advance_task(
                 outcome != IMPRECISE and noise * lifted.fragility[active.rows[k]] <= limits.tol / 2
             )
             least_slack[i] = members.slack[i] if is_known[i] and not active.coef[k] else -np.inf
-        n_doubtful = 0
+        n_doubtful = n_support = n_changed = 0
         for i in range(size):
             is_doubtful = (least_slack[i] < 0) & ~is_known[i]
-            nearness = np.float32(np.inf) if members.coef[i] else -members.slack[i]
+            nearness = np.float32(np.inf) if members.coef[i] else _nearness(lifted, members, i)
             doubts[i] = nearness if is_doubtful else np.float32(-np.inf)
             n_doubtful += is_doubtful
+            n_support += members.coef[i] != 0
+            n_changed += members.coef[i] != start.coef[i]
         if not n_doubtful:
             record.status = OPTIMAL
             return
-        if n_doubtful <= max_rechecks:
+        # Coefficients at their bound tend to stay there, so that changes make the shorter sum.
+        is_relative = start_is_exact and n_changed < n_support and not record.needs_double
+        cost = n_doubtful * (n_changed if is_relative else n_support)
+        affordable = cost <= recheck_share * size * n_support
+        if n_guesses and not affordable:
+            rechecked, n_guesses = top_positions(doubts, n_guesses), 0
+        elif affordable:
             rechecked = top_positions(doubts, size)
         elif outcome == IMPRECISE:
             rechecked = positions
-        elif n_guesses:
-            rechecked, n_guesses = top_positions(doubts, n_guesses), 0
         else:
             record.status = UNCHECKED
             return
-        _recompute_slack(lifted, members, rechecked, record.bias, limits)
+        reference = start if is_relative else nothing
+        _recompute_slack(lifted, members, rechecked, record.bias, reference, limits)
         for i in rechecked:
             is_known[i], least_slack[i] = True, members.slack[i]
-        positions = _choose_active(members, is_known)
+        positions = _choose_active(lifted, members, is_known)
         for i in range(size):
             if members.coef[i] and not is_known[i]:  # Fragile, and no room was left to recheck it.
                 record.status = UNCHECKED
@@ -197,9 +237,7 @@ def advance_tasks(
     """Advance each of `tasks` on the first `n_seen[c]` samples of each class `c`."""
     for task in tasks:
         members, record = load_members(ledger, task, costs, n_seen), ledger.records[task]
-        size = len(members.rows)
-        max_rechecks, n_guesses = int(size * recheck_share), int(size * guess_share)
-        _advance_task(lifted, members, record, limits, slack_is_current, max_rechecks, n_guesses)
+        _advance_task(lifted, members, record, limits, slack_is_current, recheck_share, guess_share)
         store_members(ledger, task, members, n_seen)
         if limits.cancelled[0]:
             return

@@ -6,6 +6,7 @@ import numpy as np
 
 from skstroke._jit import jit
 from skstroke.svm._kernel import (
+    LANES,
     LARGEST_SINGLE_SIZE,
     SINGLE_ROUNDING,
     Lifted,
@@ -14,9 +15,9 @@ from skstroke.svm._kernel import (
     padded,
 )
 
-# A tile of kernel values is used up while it is still in the processor's second-level cache.
-_TILE_CENTERS = 512
 TILE_POINTS = 256
+# Up to this many multiplications, OpenBLAS does not repack its operands, which saves a quarter.
+_SMALL_PRODUCT = 1_000_000
 
 
 class Terms(NamedTuple):
@@ -33,8 +34,35 @@ class Terms(NamedTuple):
 
 
 @jit
+def _tile_width(n_centers: int, depth: int) -> int:
+    """Divide centres evenly into tiles that can be used up while they are still in cache."""
+    small = _SMALL_PRODUCT // (TILE_POINTS * depth) // LANES * LANES
+    most = min(small, 128) if small >= 3 * LANES else 512
+    n_tiles = max((n_centers + most - 1) // most, 1)
+    return padded(max(n_centers + n_tiles - 1, 1) // n_tiles)
+
+
+@jit
+def subtracting_terms(coefs: np.ndarray, depth: int) -> Terms:
+    """Return the terms of one task that subtracts `coefs[c]` times the kernel with centre `c`."""
+    size, width = len(coefs), _tile_width(len(coefs), depth)
+    tile_offsets = np.empty((size + width - 1) // width + 1, np.int64)
+    for tile in range(len(tile_offsets)):
+        tile_offsets[tile] = min(tile * width, size)
+    tasks, slots, negated = np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size)
+    for center in range(size):
+        tasks[center], slots[center], negated[center] = 0, center % width, -coefs[center]
+    return Terms(width, tile_offsets, tasks, slots, negated)
+
+
+@jit
 def arrange_terms(
-    offsets: np.ndarray, rows: np.ndarray, coefs: np.ndarray, tasks: np.ndarray, n_rows: int
+    offsets: np.ndarray,
+    rows: np.ndarray,
+    coefs: np.ndarray,
+    tasks: np.ndarray,
+    n_rows: int,
+    depth: int,
 ) -> tuple[np.ndarray, Terms]:
     """Return the rows that `tasks` of a sparse matrix use, and their terms over those centres."""
     uses = np.zeros(n_rows, np.int64)
@@ -46,8 +74,7 @@ def arrange_terms(
     for row in range(n_rows):
         centers[n_centers], center_of[row] = row, n_centers
         n_centers += uses[row] > 0
-    n_tiles = (n_centers + _TILE_CENTERS - 1) // _TILE_CENTERS
-    width = padded(max(n_centers + n_tiles - 1, 1) // max(n_tiles, 1))
+    width = _tile_width(n_centers, depth)
     tile_offsets = np.zeros((n_centers + width - 1) // width + 1, np.int64)
     n_terms = 0
     for center in range(n_centers):
@@ -67,18 +94,21 @@ def arrange_terms(
 
 @jit
 def single_precision_limit(
-    lifted: Lifted, centers: np.ndarray, terms: Terms, n_tasks: int, error: float
+    lifted: Lifted, offsets: np.ndarray, rows: np.ndarray, coefs: np.ndarray, error: float
 ) -> float:
-    """Return the fragility up to which sums in single precision are off by less than `error`."""
-    squares = np.zeros(n_tasks)
+    """Return the fragility up to which sums in single precision are off by less than `error`.
+
+    Each sum has the `rows` and `coefs` between two `offsets`.
+    """
     largest = 0.0
-    for tile in range(len(terms.tile_offsets) - 1):
-        for term in range(terms.tile_offsets[tile], terms.tile_offsets[tile + 1]):
-            size = lifted.sizes[centers[tile * terms.tile_width + terms.slots[term]]]
+    for task in range(len(offsets) - 1):
+        square = 0.0
+        for entry in range(offsets[task], offsets[task + 1]):
+            size = lifted.sizes[rows[entry]]
             if size > LARGEST_SINGLE_SIZE:
                 return -1.0
-            squares[terms.tasks[term]] += (terms.coefs[term] * size) ** 2
-            largest = max(largest, squares[terms.tasks[term]])
+            square += (coefs[entry] * size) ** 2
+        largest = max(largest, square)
     return min(error / (SINGLE_ROUNDING * np.sqrt(largest)), LARGEST_SINGLE_SIZE)
 
 
