@@ -173,7 +173,7 @@ class Granulometry(ImageTransformer):
         self.n_jobs = n_jobs
 
     def _plan(self, height: int, width: int) -> tuple[Kernel, int]:
-        names = np.ravel(self.elements).tolist() or [None]
+        names = np.ravel(self.elements).tolist() or [""]
         for name in names:
             check_option("elements", name, _ELEMENTS)
         check_number("n_sizes", self.n_sizes, integer=True, at_least=1, at_most=4096)

@@ -1,7 +1,6 @@
 """The one conversion of users' images, stacked or as flat rows, into an (n, h, w) array."""
 
 import math
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -61,7 +60,7 @@ def resolve_shape(n_pixels: int, stacked: Shape | None, image_shape: Any) -> Sha
             )
         return stacked or (side, side)
     if np.shape(image_shape) != (2,) or not all(
-        isinstance(side, Integral) and (side > 0 or side == -1) for side in image_shape
+        isinstance(side, int | np.integer) and (side > 0 or side == -1) for side in image_shape
     ):
         raise ValueError(f"image_shape must be (height, width), got {image_shape!r}.")
     height, width = image_shape

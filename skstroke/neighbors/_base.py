@@ -27,6 +27,8 @@ _TWO_SIDED_CANDIDATES = 24
 class ImageClassifier(ClassifierMixin, BaseEstimator):
     """A classifier of stacked images or flat rows."""
 
+    image_shape_: Any  # None for flat rows that are not treated as images.
+
     def _check_training_set(self, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
         """Record the images' shape and the classes; return flat rows and indices of classes."""
         rows, self.image_shape_ = as_rows(X)

@@ -152,7 +152,7 @@ class GeneticSearchCV(SelectorMixin, RefittedSearch):
         self._run(genome, archive)
         archive.warn_of_failures()
         self._record(archive)
-        vars(self).pop("best_estimator_", None)
+        self.__dict__.pop("best_estimator_", None)
         if self.refit:
             started = time.perf_counter()
             best = configure(self.estimator, self.best_params_)

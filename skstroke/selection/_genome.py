@@ -50,11 +50,12 @@ class Genome:
                 number = code * len(values) // n_codes
                 params[name] = values[number]
             else:
-                params[name] = number = self._between(*values, code / (n_codes - 1))
+                params[name] = number = self._between(values, code / (n_codes - 1))
             numbers.append(number)
         return Candidate(params, support.copy(), (tuple(numbers), np.packbits(support).tobytes()))
 
-    def _between(self, low: float, high: float, share: float) -> float:
+    def _between(self, ends: tuple[float, float], share: float) -> float:
+        low, high = ends
         if self.is_logarithmic and low > 0:
             value = low ** (1 - share) * high**share
         else:
