@@ -11,6 +11,7 @@ from skstroke.evaluation._samples import as_drawable
 from skstroke.plot._canvas import Display, draw_samples, shorten, write
 
 MAX_SAMPLES = 1000
+_LINE = 15  # Characters of a label.
 
 
 class SheetDisplay(Display):
@@ -67,6 +68,16 @@ class SheetDisplay(Display):
         draw_samples(ax, samples, centres)
         for (x, y), label in zip(centres, labels, strict=True):
             if pd.notna(label):
-                text = shorten(label, 15)
-                write(ax, x, y - 0.6, text, fontsize=min(9, 80 / max(len(text), 1)))
+                text = _fold(shorten(label, 2 * _LINE))
+                size = min(9, 80 / np.clip(len(text), 1, _LINE))
+                write(ax, x, y - 0.62, text, fontsize=size, linespacing=1)
         return self
+
+
+def _fold(text: str) -> str:
+    """Put a long label on two lines, broken between words if both parts then fit."""
+    if len(text) <= _LINE:
+        return text
+    cuts = range(_LINE, len(text) - _LINE - 1, -1)
+    cut = next((cut for cut in cuts if not text[cut - 1].isalnum()), _LINE)
+    return f"{text[:cut]}\n{text[cut:]}"

@@ -46,9 +46,11 @@ def test_labels_stay_text(X):
     assert texts(plot.SheetDisplay.from_samples(X, AWKWARD_LABELS))[-6:] == AWKWARD_LABELS
 
 
-def test_long_labels_are_cut_and_missing_ones_left_blank():
-    display = plot.SheetDisplay.from_samples(DIGITS.images[:2], [None, "latex2e-OT1-_alphabet"])
-    assert texts(display) == ["latex2e…lphabet"]
+def test_long_labels_take_two_lines_and_missing_ones_are_left_blank():
+    display = plot.SheetDisplay.from_samples(
+        DIGITS.images[:3], [None, "a" * 20 + "z" * 20, "exclamation_point"]
+    )
+    assert texts(display) == ["a" * 14 + "…\n" + "z" * 15, "exclamation_\npoint"]
 
 
 def test_degenerate_symbols_are_drawn_within_their_cells():
