@@ -17,7 +17,7 @@ from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import estimator_checks
 
-from skstroke import Ink, features, preprocessing
+from skstroke import Ink, SymbolClassifier, features, preprocessing
 from skstroke._base import CHUNK_SIZE, InkFeatures, InkTransformer
 from skstroke.datasets import make_symbols
 from skstroke.features import HBF49, Trajectory
@@ -40,7 +40,7 @@ FORMS = {
 PUBLIC = [getattr(module, name) for module in (preprocessing, features) for name in module.__all__]
 TRANSFORMERS = [kind() for kind in PUBLIC if InkTransformer in getattr(kind, "__mro__", ())]
 FEATURES = [transformer for transformer in TRANSFORMERS if isinstance(transformer, InkFeatures)]
-ESTIMATORS = [*TRANSFORMERS, InkAugmenter(random_state=0)]
+ESTIMATORS = [*TRANSFORMERS, InkAugmenter(random_state=0), SymbolClassifier()]
 
 
 def for_each(estimators):
@@ -52,6 +52,8 @@ def run(estimator, samples):
     estimator = clone(estimator)
     if hasattr(estimator, "fit_resample"):
         return estimator.fit_resample(samples, y[: len(samples)])[0].points
+    if hasattr(estimator, "predict_proba"):
+        return estimator.fit(samples, y[: len(samples)]).predict_proba(samples)
     output = estimator.fit_transform(samples)
     return output.points if isinstance(output, Ink) else output
 

@@ -5,15 +5,15 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import FeatureUnion
-from sklearn.utils import check_random_state, column_or_1d
+from sklearn.utils import assert_all_finite, check_random_state, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets, unique_labels
 
 from skstroke._recognizers._projection import Block, Projection
-from skstroke._threads import map_ranges
+from skstroke._recognizers._scores import class_sums, evidence, familiarity, rank_losers
+from skstroke._threads import map_ranges, single_threaded_blas
 from skstroke._validation import check_number
 from skstroke.svm._calibration import (
     _ENOUGH_HELD_OUT,
@@ -28,9 +28,9 @@ _MAX_CALIBRATION_ROWS = 25_000
 _N_RUNS = 5
 # So few samples give a projection that would not suit later ones. They are kept, and
 # `partial_fit` starts afresh from all of them, which at this size is quick.
-_MAX_REMEMBERED = 1000
+_MAX_REMEMBERED, _MAX_REMEMBERED_CLASSES = 1000, 100
 # With one sample a class nothing can be held out. Gestures, digits and sketches need about this.
-_ONE_SAMPLE_TEMPERATURE = 0.18
+_ONE_SAMPLE_TEMPERATURE = 0.8
 
 
 class Recognizer(ClassifierMixin, BaseEstimator, ABC):
@@ -74,8 +74,13 @@ class Recognizer(ClassifierMixin, BaseEstimator, ABC):
         """Return the features of the samples, an array for each block."""
 
     @abstractmethod
-    def _default_classifier(self) -> Any:
-        """Return what `classifier=None` stands for. Its input has a total variance of 1."""
+    def default_parts(self) -> dict[str, Any]:
+        """Return what None stands for in each parameter that is an estimator."""
+
+    def _part(self, name: str) -> Any:
+        """Return a fresh copy of the estimator that a parameter stands for."""
+        chosen = getattr(self, name)
+        return self.default_parts()[name] if chosen is None else clone(chosen)
 
     def _shrinkage(self, n_samples: int) -> float | None:
         """Return the `shrinkage` of the `Projection`."""
@@ -107,9 +112,9 @@ class Recognizer(ClassifierMixin, BaseEstimator, ABC):
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
         """Add samples, of known or new classes, without the earlier data.
 
-        Up to 1,000 samples in all, the model keeps them, and the result is that of `fit`. Beyond
-        that the projection and the calibration stay as they are, and the classifier learns on
-        from its support vectors. `classes` is not needed, and is accepted for scikit-learn's sake.
+        Up to 1,000 samples of 100 classes, the model keeps them, and the result is that of `fit`.
+        Beyond that the projection and the calibration stay as they are, and the classifier learns
+        on from its support vectors. `classes` is accepted only for scikit-learn's sake.
         """
         self._check_parameters()
         is_first = not hasattr(self, "classes_")
@@ -123,12 +128,16 @@ class Recognizer(ClassifierMixin, BaseEstimator, ABC):
             return self._fit(self._join(arrays, samples), np.concatenate([old_y, y]))
         if not hasattr(self.classifier_, "partial_fit"):
             raise ValueError(f"The classifier {self.classifier_!r} has no partial_fit.")
-        counts = np.bincount(known.searchsorted(y), minlength=len(known))
-        counts[known.searchsorted(self.classes_)] += self.class_count_
+        labels, old = known.searchsorted(y), known.searchsorted(self.classes_)
+        counts = np.bincount(labels, minlength=len(known))
+        counts[old] += self.class_count_
         rng = check_random_state(self.random_state)
-        rows, sources = self._augment(samples, y, counts[known.searchsorted(y)], len(known), rng)
-        self.classifier_.partial_fit(self._project(rows), y[sources])
-        self.classes_, self.class_count_ = known, counts
+        rows, sources = self._augment(samples, y, counts[labels], len(known), rng)
+        points = self._project(rows)
+        sums = class_sums(points, labels[sources], len(known))
+        sums[old] += self._class_sums
+        self.classifier_.partial_fit(points, y[sources])
+        self.classes_, self.class_count_, self._class_sums = known, counts, sums
         return self
 
     def _fit(self, samples: Any, y: np.ndarray) -> Self:
@@ -139,17 +148,17 @@ class Recognizer(ClassifierMixin, BaseEstimator, ABC):
             some = np.sort(rng.permutation(len(rows))[:_MAX_PROJECTION_ROWS])
             blocks = self._fit_features(rows[some], y[sources[some]])
             self.projection_ = Projection(self.n_components, self._shrinkage(len(y)))
-            self.projection_.fit(self._extract(rows[some]), blocks, labels[sources[some]])
+            with single_threaded_blas:  # Or rounding would depend on the number of cores.
+                self.projection_.fit(self._extract(rows[some]), blocks, labels[sources[some]])
             points = self._project(rows)
             self.temperature_ = self._calibrate(points, y, labels, sources, rng)
-            self.classifier_ = self._new_classifier().fit(points, y[sources])
+            self.classifier_ = self._part("classifier").fit(points, y[sources])
+            self._class_sums = class_sums(points, labels[sources], len(classes))
         self.classes_, self.class_count_ = classes, counts
-        is_small = len(y) <= _MAX_REMEMBERED or len(classes) == 1
-        self._remembered = [y.copy(), *self._to_arrays(samples)] if is_small else []
+        is_small = len(y) <= _MAX_REMEMBERED and len(classes) <= _MAX_REMEMBERED_CLASSES
+        keep = is_small or len(classes) == 1
+        self._remembered = [y.copy(), *self._to_arrays(samples)] if keep else []
         return self
-
-    def _new_classifier(self) -> Any:
-        return self._default_classifier() if self.classifier is None else clone(self.classifier)
 
     def _calibrate(
         self,
@@ -173,14 +182,16 @@ class Recognizer(ClassifierMixin, BaseEstimator, ABC):
         for train, test in held_out_splits(labels[sources[rows]], runs[sources[rows]]):
             train, test = rows[train], rows[test]
             originals = test[test < len(y)]
-            model = self._new_classifier().fit(points[train], y[sources[train]])
-            scores.append(model.decision_function(points[originals]))
+            model = self._part("classifier").fit(points[train], y[sources[train]])
+            sums = class_sums(points[train], labels[sources[train]], len(model.classes_))
+            margins = model.decision_function(points[originals])
+            scores.append(rank_losers(margins, points[originals], sums))
             held_out.append(labels[originals])
             if sum(map(len, held_out)) >= _ENOUGH_HELD_OUT:
                 break
         if not held_out:
             return _ONE_SAMPLE_TEMPERATURE
-        return fit_temperature(np.concatenate(scores), np.concatenate(held_out))
+        return fit_temperature(evidence(np.concatenate(scores)), np.concatenate(held_out))
 
     def _project(self, samples: Any) -> np.ndarray:
         def project(chunk: Any) -> np.ndarray:
@@ -192,34 +203,33 @@ class Recognizer(ClassifierMixin, BaseEstimator, ABC):
             map_ranges(lambda a, b: project(samples[a:b]), len(samples), _CHUNK_SIZE, self.n_jobs)
         )
 
-    def _embed(self, X: Any) -> np.ndarray:
-        """Return the points that the classifier sees."""
-        if not self.__sklearn_is_fitted__():
-            raise NotFittedError(
-                f"This {type(self).__name__} is not fitted yet: it needs samples of two classes."
-            )
-        return self._project(self._check_samples(X, reset=False))
-
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "classifier_")
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Return a score for each class, or for two classes one that favours the second."""
-        points = self._embed(X)
-        return self.classifier_.decision_function(points)
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(
+                f"This {type(self).__name__} is not fitted yet: it needs samples of two classes."
+            )
+        samples = self._check_samples(X, reset=False)
+        if not len(samples):
+            return np.empty((0, len(self.classes_)) if len(self.classes_) > 2 else 0)
+        points = self._project(samples)
+        return rank_losers(self.classifier_.decision_function(points), points, self._class_sums)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return a calibrated probability for each of `classes_`."""
-        return probabilities(self.decision_function(X), self.temperature_)
+        return probabilities(evidence(self.decision_function(X)), self.temperature_)
 
     def predict(self, X: Any) -> np.ndarray:
         """Return the likeliest class, or `reject_label` for a score under `reject_below`."""
-        points = self._embed(X)
-        scores = self.classifier_.decision_function(points)
+        scores = self.decision_function(X)
         labels = self.classes_[scores.argmax(axis=1) if scores.ndim == 2 else (scores > 0) * 1]
+        check_number("reject_below", self.reject_below, at_least=0, at_most=1)
         if not self.reject_below:
             return labels
-        rejected = self._familiarity(points, scores) < self.reject_below
+        rejected = familiarity(scores) < self.reject_below
         return np.where(rejected, self._rejection(), labels)
 
     def predict_top_k(self, X: Any, k: int = 5) -> tuple[np.ndarray, np.ndarray]:
@@ -233,12 +243,11 @@ class Recognizer(ClassifierMixin, BaseEstimator, ABC):
         return self.classes_[best], np.take_along_axis(proba, best, axis=1)
 
     def score_samples(self, X: Any) -> np.ndarray:
-        """Return how surely each sample is of a known class, from 0 to 1; see `reject_below`."""
-        points = self._embed(X)
-        return self._familiarity(points, self.classifier_.decision_function(points))
+        """Return how surely each sample is of a known class, from 0 to 1.
 
-    def _familiarity(self, points: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        return expit(2 * (scores.max(axis=1) if scores.ndim == 2 else np.abs(scores)))
+        Under 0.5, no class claims the sample. This ranks samples, and is not a probability.
+        """
+        return familiarity(self.decision_function(X))
 
     def _rejection(self) -> np.ndarray:
         """Return the label of a rejected sample, in a type that can stand among the classes."""
@@ -279,5 +288,9 @@ def _check_labels(y: Any, n_samples: int) -> np.ndarray:
     y = column_or_1d(y, warn=True)
     if len(y) != n_samples or not n_samples:
         raise ValueError(f"X has {n_samples} samples and y has {len(y)} labels.")
-    check_classification_targets(y)
+    if y.dtype == object and (missing := pd.isna(y)).any():
+        raise ValueError(f"Sample {missing.argmax()} has no label. Leave such samples out.")
+    assert_all_finite(y, input_name="y")
+    # Repeated, or scikit-learn would suspect that one sample a class is a regression target.
+    check_classification_targets(y.repeat(3))
     return y

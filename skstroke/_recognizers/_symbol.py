@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 from sklearn.pipeline import FeatureUnion
 from sklearn.utils import Tags
 
@@ -146,13 +145,6 @@ class SymbolClassifier(Recognizer):
             "features": FeatureUnion(features, transformer_weights=weights),
             "classifier": KernelSVC(C=4, gamma=0.9, tol=0.01, n_jobs=n_jobs),
         }
-
-    def _part(self, name: str) -> Any:
-        chosen = getattr(self, name)
-        return self.default_parts()[name] if chosen is None else clone(chosen)
-
-    def _default_classifier(self) -> KernelSVC:
-        return self._part("classifier")
 
     def _check_parameters(self) -> None:
         super()._check_parameters()

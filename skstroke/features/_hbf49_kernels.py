@@ -232,6 +232,11 @@ def _moments(points: np.ndarray, starts: np.ndarray, out: np.ndarray) -> None:
         row[40], row[41] = (m20 + m02) * second, spread * spread + 4 * skew * skew
         row[42], row[43], row[44] = c * c + d * d, a * a + b * b, c * e + d * f
         row[45], row[46] = spread * (a * a - b * b) + 4 * skew * a * b, d * e - c * f
+        # In a symmetric shape large terms cancel, and leave a rounding error that is large too.
+        quartic = math.sqrt((row[42] + row[43]) * row[43]) * row[43]
+        for column, terms in ((44, quartic), (45, row[40] * row[43]), (46, quartic)):
+            if abs(row[column]) < TIE * terms:
+                row[column] = 0.0
 
 
 @jit

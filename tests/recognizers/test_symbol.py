@@ -1,0 +1,261 @@
+import copy
+import multiprocessing
+import os
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn.base import BaseEstimator, clone
+from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import GridSearchCV
+from sklearn.neighbors import KNeighborsClassifier
+
+import skstroke
+from skstroke import Ink, SymbolClassifier
+from skstroke._recognizers import _base
+from skstroke.datasets import make_symbols
+from skstroke.features import HBF49, with_context
+from skstroke.io import read_ink
+from skstroke.preprocessing import InkAugmenter
+from skstroke.svm import KernelSVC
+from tests.shapes import AWKWARD, MINUS, PLUS
+
+TRAIN, TEST = make_symbols(1700, random_state=0), make_symbols(1100, random_state=1)
+X, y, X_test, y_test = TRAIN.data, TRAIN.target, TEST.data, TEST.target
+DIGITS, DIGIT_LABELS = make_symbols(40, n_classes=4, random_state=0, return_X_y=True)
+
+
+@pytest.fixture(scope="module")
+def model():
+    return SymbolClassifier().fit(X, y)
+
+
+@pytest.fixture(scope="module")
+def without_digits():
+    kept = ~np.isin(y, list("2345678"))
+    return SymbolClassifier().fit(X[kept], y[kept])
+
+
+def test_is_accurate_and_calibrated_on_new_writers(model):
+    accuracy = model.score(X_test, y_test)
+    assert accuracy > 0.88
+    assert model.predict_proba(X_test).max(axis=1).mean() == pytest.approx(accuracy, abs=0.03)
+
+
+@pytest.mark.parametrize("n_classes", [2, 4])
+def test_all_outputs_agree(n_classes):
+    kept = np.isin(DIGIT_LABELS, list("0123")[:n_classes])
+    small = SymbolClassifier().fit(DIGITS[kept], DIGIT_LABELS[kept])
+    predicted, proba = small.predict(X_test), small.predict_proba(X_test)
+    scores = small.decision_function(X_test)
+    labels, top = small.predict_top_k(X_test, 3)
+    best = scores.argmax(axis=1) if n_classes > 2 else (scores > 0).astype(int)
+    for answer in small.classes_[best], small.classes_[proba.argmax(axis=1)], labels[:, 0]:
+        np.testing.assert_array_equal(answer, predicted)
+    np.testing.assert_allclose(proba.sum(axis=1), 1)
+    np.testing.assert_array_equal(top, -np.sort(-proba)[:, :3])
+    assert small.predict([]).shape == (0,)
+    assert small.predict_proba([]).shape == (0, n_classes)
+
+
+def test_learns_from_one_sample_a_class():
+    writer = make_symbols(550, n_writers=1, random_state=0)
+    firsts = np.unique(writer.target, return_index=True)[1]
+    fitted = SymbolClassifier().fit(writer.data[firsts], writer.target[firsts])
+    assert fitted.score(writer.data, writer.target) > 0.9
+
+
+def test_stroke_order_and_direction_matter_little(model):
+    backward = [[stroke[::-1] for stroke in symbol[::-1]] for symbol in X_test]
+    assert model.score(backward, y_test) > model.score(X_test, y_test) - 0.02
+
+
+def test_position_units_and_batching_have_no_effect(model):
+    expected = model.predict_proba(X_test)
+    moved = Ink.from_arrays(X_test.points * 0.037 - (1e4, 70), *X_test.arrays[1:])
+    np.testing.assert_allclose(model.predict_proba(moved), expected, atol=1e-5)
+    singly = [model.predict_proba([symbol])[0] for symbol in X_test[:50]]
+    np.testing.assert_allclose(singly, expected[:50], atol=1e-5)
+
+
+def test_without_pace_the_rate_of_the_device_has_no_effect():
+    faster = [[stroke.repeat(3, axis=0) for stroke in symbol] for symbol in DIGITS]
+    for pace in True, False:
+        decide = SymbolClassifier(pace=pace).fit(DIGITS, DIGIT_LABELS).decision_function
+        assert np.allclose(decide(faster), decide(DIGITS), atol=1e-5) != pace
+
+
+def test_awkward_shapes_are_learnt_and_scored(model):
+    assert np.isfinite(model.predict_proba(AWKWARD.values())).all()
+    small = {name: shape for name, shape in AWKWARD.items() if "100,000" not in name}
+    fitted = SymbolClassifier().fit(small.values(), list(small))
+    assert fitted.predict([small["retraced"]]) == ["retraced"]
+
+
+def test_classes_that_cannot_be_told_apart_get_even_odds():
+    fitted = SymbolClassifier(augmenter=InkAugmenter(0)).fit([PLUS] * 4, [0, 0, 1, 1])
+    np.testing.assert_allclose(fitted.predict_proba([PLUS, MINUS]), 0.5, atol=0.01)
+
+
+def test_context_tells_look_alikes_apart(model):
+    frame, test_frame = (with_context(s.data, s.meta["expression"]) for s in (TRAIN, TEST))
+    alike = np.isin(y_test, ["c", "C", "s", "S", "v", "V", ",", "\\prime", "o", "0"])
+    informed = SymbolClassifier(context=True).fit(frame, y)
+    isolated = model.score(test_frame[alike], y_test[alike])
+    assert isolated == model.score(X_test[alike], y_test[alike])
+    assert 1 - informed.score(test_frame[alike], y_test[alike]) < (1 - isolated) / 3
+    with pytest.raises(ValueError, match="with_context"):
+        informed.predict(X_test)
+    with pytest.raises(ValueError, match="Sample 0 has NaN"):
+        informed.predict(test_frame.assign(width=np.nan))
+
+
+def test_unknown_classes_are_rejected(without_digits):
+    known = np.isin(y_test, without_digits.classes_)
+    familiar = without_digits.score_samples(X_test)
+    assert roc_auc_score(known, familiar) > 0.85
+    answers = copy.copy(without_digits).set_params(reject_below=0.5).predict(X_test)
+    expected = np.where(familiar < 0.5, "<rejected>", without_digits.predict(X_test))
+    np.testing.assert_array_equal(answers, expected)
+
+
+def test_the_reject_label_suits_the_classes():
+    strict = SymbolClassifier(reject_below=1).fit([PLUS, MINUS], [-1, 1])
+    with pytest.raises(ValueError, match="-1 is a class"):
+        strict.predict([PLUS])
+    assert strict.set_params(reject_label=0).predict([PLUS]).dtype.kind == "i"
+    assert strict.set_params(reject_label="none").predict([PLUS]).tolist() == ["none"]
+
+
+def test_partial_fit_adds_classes_to_a_large_model(model, without_digits):
+    new = ~np.isin(y, without_digits.classes_)
+    grown = copy.deepcopy(without_digits).partial_fit(X[new], y[new])
+    np.testing.assert_array_equal(grown.classes_, model.classes_)
+    np.testing.assert_array_equal(grown.class_count_, model.class_count_)
+    assert grown.score(X_test, y_test) > model.score(X_test, y_test) - 0.02
+
+
+def test_partial_fit_adds_a_class_from_one_sample(without_digits):
+    writer = make_symbols(100, n_classes=10, n_writers=1, random_state=2)
+    threes = writer.data[writer.target == "3"]
+    grown = copy.deepcopy(without_digits).partial_fit(threes[:1], ["3"])
+    assert set(grown.predict(threes)) == {"3"}
+
+
+def test_a_small_model_grows_from_one_class_into_what_fit_gives():
+    order = np.argsort(DIGIT_LABELS)
+    ink, labels = DIGITS[order], DIGIT_LABELS[order]
+    grown = SymbolClassifier().partial_fit(ink[:1], labels[:1])
+    with pytest.raises(NotFittedError, match="two classes"):
+        grown.predict(ink)
+    grown.partial_fit(ink[1:15], labels[1:15]).partial_fit(ink[15:], labels[15:])
+    whole = SymbolClassifier().fit(ink, labels)
+    np.testing.assert_array_equal(grown.predict_proba(DIGITS), whole.predict_proba(DIGITS))
+
+
+def test_copies_never_reach_a_calibration_fold(monkeypatch):
+    sizes = []
+
+    class Spy(KernelSVC):
+        def fit(self, X, y):
+            sizes.append(len(X))
+            return super().fit(X, y)
+
+    monkeypatch.setattr(_base, "fit_temperature", lambda _, labels: sizes.append(len(labels)))
+    SymbolClassifier(augmenter=InkAugmenter(2), classifier=Spy()).fit(DIGITS, DIGIT_LABELS)
+    # Five folds of 32 symbols with two copies each; the 40 originals held out; the final fit.
+    assert sizes == [96] * 5 + [40, 120]
+
+
+def test_parts_can_be_swapped_and_searched():
+    swapped = SymbolClassifier(features=HBF49(), classifier=LogisticRegression())
+    assert swapped.fit(DIGITS, DIGIT_LABELS).score(DIGITS, DIGIT_LABELS) > 0.9
+    assert swapped.projection_.components_.shape[0] == 49 + 1
+    opened = SymbolClassifier(**SymbolClassifier().default_parts())
+    np.testing.assert_array_equal(
+        clone(opened).fit(DIGITS, DIGIT_LABELS).predict_proba(DIGITS),
+        SymbolClassifier().fit(DIGITS, DIGIT_LABELS).predict_proba(DIGITS),
+    )
+    grid = {"classifier__C": [2], "features__hbf49": ["drop"]}
+    search = GridSearchCV(opened, grid, cv=2, error_score="raise").fit(DIGITS, DIGIT_LABELS)
+    assert list(search.best_estimator_.features_) == ["orientations", "directions", "trajectory"]
+
+
+def test_fitted_state_holds_no_estimator_of_another_library(model):
+    parts = [*vars(model).values(), *model.features_.values()]
+    homes = {
+        type(part).__module__.split(".")[0] for part in parts if isinstance(part, BaseEstimator)
+    }
+    assert homes == {"skstroke"}
+
+
+@pytest.mark.parametrize(
+    ("labels", "message"),
+    [
+        (["+", "+"], "one class"),
+        (["+"], "2 samples and y has 1"),
+        (["+", None], "Sample 1 has no label"),
+        ([0.5, 1.5], "Unknown label type"),
+    ],
+)
+def test_bad_labels_are_explained(labels, message):
+    with pytest.raises(ValueError, match=message):
+        SymbolClassifier().fit([PLUS, MINUS], labels)
+
+
+def test_a_classifier_without_scores_is_refused():
+    with pytest.raises(ValueError, match="decision_function"):
+        SymbolClassifier(classifier=KNeighborsClassifier()).fit([PLUS, MINUS], [0, 1])
+
+
+def test_prediction_from_many_threads(model):
+    batches = [X_test, X_test[:1], X_test[:40]] * 4
+    with ThreadPoolExecutor(6) as pool:
+        results = list(pool.map(copy.deepcopy(model).predict_proba, batches))
+    for batch, result in zip(batches, results, strict=True):
+        np.testing.assert_allclose(result, model.predict_proba(batch), atol=1e-5)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="fork is safe only on Linux")
+@pytest.mark.filterwarnings("ignore:.*multi-threaded.*:DeprecationWarning")
+def test_prediction_after_fork(model):
+    expected = model.predict(X_test)
+    child = multiprocessing.get_context("fork").Process(
+        target=lambda: np.testing.assert_array_equal(model.predict(X_test), expected), daemon=True
+    )
+    child.start()
+    child.join(120)
+    assert child.exitcode == 0
+
+
+def test_prediction_in_a_read_only_install(model, tmp_path):
+    package = tmp_path / "skstroke"
+    no_caches = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(Path(skstroke.__file__).parent, package, ignore=no_caches)
+    # Files where the cache folders would go stop even root, as permissions would not.
+    for module in list(package.rglob("__init__.py")):
+        (module.parent / "__pycache__").touch()
+    blocked = dict.fromkeys(
+        ["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(package / "py.typed")
+    )
+    skstroke.save(model, tmp_path / "model")
+    script = f"import skstroke as s; print(s.__file__, *s.load('model').predict([{PLUS}]))"
+    output = subprocess.check_output(
+        [sys.executable, "-c", script], cwd=tmp_path, env=os.environ | blocked, text=True
+    )
+    assert output.strip() == f"{package / '__init__.py'} +"
+    assert not list(tmp_path.rglob("*.nbi"))
+
+
+def test_real_gestures_from_one_sample_a_class(data_dir):
+    gestures = read_ink(data_dir / "mmg.zip")
+    own = (gestures.meta["writer"] == gestures.meta["writer"][0]).to_numpy()
+    ink, labels = gestures.data[own], gestures.target[own]
+    firsts = np.unique(labels, return_index=True)[1]
+    assert SymbolClassifier().fit(ink[firsts], labels[firsts]).score(ink, labels) > 0.97
