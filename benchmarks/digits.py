@@ -321,9 +321,9 @@ def table_5_10() -> None:
     rows.append({"Run": "Default settings"} | describe(default, few))
     # With a larger gamma every digit is a support vector, which is slow and never wins.
     narrower = SPACE | {"gamma": (1e-5, 0.02)}
-    default.set_params(param_space=narrower, population_size=6, n_tries=1, max_generations=2, cv=3)
+    default.set_params(param_space=narrower, n_tries=1, max_generations=3, cv=3)
     rows.append(
-        {"Run": "3,823 digits, 3-fold, 6 x 3 tries, gamma to 0.02"} | describe(default, full)
+        {"Run": "3,823 digits, 3-fold, 3 generations, gamma to 0.02"} | describe(default, full)
     )
     for split in few, full:
         accuracy = 100 - split.fit_and_test(KernelSVC(C=10))
@@ -331,8 +331,9 @@ def table_5_10() -> None:
         rows.append({"Run": name, "Accuracy on unseen writers": accuracy})
     print_table("Table 5.10 (2007): genetic search on 200 optdigits, 10 generations", rows)
     print(
-        "\nFitness is the best of hundreds of tries on the same folds, and so above the accuracy on"
-        "\nunseen writers, which the paper does not give. It ran 500 generations or more."
+        "\nFitness is the best of many tries on the same folds, and so above the accuracy on unseen"
+        "\nwriters, which the paper does not give. The paper ran 500 generations or more; runs as"
+        "\nshort as these keep about half of the pixels, much as they were drawn."
     )
 
 

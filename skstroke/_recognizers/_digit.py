@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 from sklearn.utils import Tags
 
 from skstroke._recognizers._base import Recognizer, split_features
@@ -141,13 +140,6 @@ class DigitClassifier(Recognizer):
 
     def _extract(self, samples: np.ndarray) -> list[np.ndarray]:
         return [np.asarray(part.transform(samples)) for part in self.features_.values()]
-
-    def _default_classifier(self) -> KernelSVC:
-        return self._part("classifier")
-
-    def _part(self, name: str) -> Any:
-        chosen = getattr(self, name)
-        return self.default_parts()[name] if chosen is None else clone(chosen)
 
     @property
     def n_features_in_(self) -> int:
