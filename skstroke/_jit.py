@@ -13,6 +13,8 @@ import numpy as np
 from numba.extending import is_jitted
 from numpy.typing import ArrayLike, DTypeLike
 
+from skstroke._garbage import collector_paused
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # What a loop needs in order to vectorise. Unlike `fastmath=True`, it keeps NaN and infinity.
@@ -22,25 +24,36 @@ _VECTOR_MATH = {"contract", "reassoc", "nsz", "arcp"}
 @overload
 def jit(function: Function, /) -> Function: ...
 @overload
-def jit(*, vectorize: bool = ..., inline: bool = ...) -> Callable[[Function], Function]: ...
-def jit(function: Any = None, /, *, vectorize: bool = False, inline: bool = False) -> Any:
+def jit(
+    *, vectorize: bool = ..., inline: bool = ..., splice: bool = ...
+) -> Callable[[Function], Function]: ...
+def jit(
+    function: Any = None, /, *, vectorize: bool = False, inline: bool = False, splice: bool = False
+) -> Any:
     """Compile a serial kernel that releases the GIL, and cache it on disk.
 
     `vectorize` lets sums be reordered and multiplications fused. `inline` is for small helpers
-    that take arrays, whose call would cost more than their work. Division by zero gives
-    infinity or NaN, as in NumPy.
+    that take arrays, whose call would cost more than their work. `splice` compiles a function
+    only as part of its caller: numba compiles all callees again at each level of calls, so that
+    deep ones are slow to start. Division by zero gives infinity or NaN, as in NumPy.
     """
     if function is None:
-        return partial(jit, vectorize=vectorize, inline=inline)
+        return partial(jit, vectorize=vectorize, inline=inline, splice=splice)
     # numba names the cache after the function and watches only the function's own file.
     if digest := _imported_kernels_digest(function.__module__):
         function.__qualname__ += f"_{digest}"
-    kernel = numba.njit(
-        nogil=True,
-        error_model="numpy",
-        fastmath=_VECTOR_MATH if vectorize else False,
-        forceinline=inline,
-    )(function)
+    options: dict[str, Any] = {
+        "nogil": True,
+        "error_model": "numpy",
+        "fastmath": _VECTOR_MATH if vectorize else False,
+        "forceinline": inline,
+        "inline": "always" if splice else "never",
+        "no_cfunc_wrapper": True,  # No kernel is passed as a value, and wrappers compile slowly.
+    }
+    kernel: Any = numba.njit(**options)(function)
+    if not is_jitted(kernel):  # NUMBA_DISABLE_JIT is set.
+        return kernel
+    kernel.compile = collector_paused()(kernel.compile)
     with suppress(RuntimeError):  # Nowhere to write: each process compiles for itself.
         kernel.enable_caching()
     return kernel

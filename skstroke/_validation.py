@@ -6,6 +6,9 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from sklearn.utils import assert_all_finite, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
 FLOATS = np.float64, np.float32
@@ -65,3 +68,17 @@ def check_features(estimator: Any, X: Any) -> np.ndarray:
         and np.isfinite(X).all()
     )
     return X if is_clean else validate_data(estimator, X, dtype=FLOATS, reset=False)
+
+
+def encode_labels(y: Any) -> tuple[np.ndarray, np.ndarray]:
+    """Return the sorted classes of `y`, and each sample's place among them."""
+    y = column_or_1d(y, warn=True)
+    if y.dtype.kind == "f":
+        assert_all_finite(y, input_name="y")
+    # By hashing, which is many times as fast as sorting text.
+    labels, classes = pd.factorize(y, sort=True)
+    if (labels < 0).any():
+        raise ValueError(f"Sample {labels.argmin()} has no label. Leave such samples out.")
+    # Repeated, or scikit-learn would suspect that one sample a class is a regression target.
+    check_classification_targets(classes.repeat(3))
+    return classes.astype(y.dtype), labels

@@ -1,6 +1,5 @@
 """What reading ink and reading images share: going through the files, and the result."""
 
-import gc
 import os
 import posixpath
 import unicodedata
@@ -16,6 +15,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import Bunch
 
+from skstroke._garbage import collector_paused
 from skstroke.io._sources import READ_ERRORS, File, list_files
 
 _META = pd.Index(["source", "writer", "expression"])
@@ -43,10 +43,7 @@ def open_files(
     paths: Iterable[Any], pattern: str | Sequence[str] | None = None
 ) -> Iterator[list[File]]:
     """Give the files of all paths, in order of path."""
-    with ExitStack() as stack:
-        if gc.isenabled():  # Parsers make millions of objects, which it would scan again and again.
-            gc.disable()
-            stack.callback(gc.enable)
+    with collector_paused(), ExitStack() as stack:
         files = [file for path in paths for file in list_files(path, stack)]
         if pattern is not None:
             patterns = as_list(pattern)

@@ -24,12 +24,25 @@ CONVERGED, IMPRECISE, STOPPED = range(3)
 
 
 class Limits(NamedTuple):
-    """When to stop, and how much memory to use on the way."""
+    """When to stop, what rounding may add to a residual, and how much memory to use."""
 
     tol: float
+    error: float
     max_steps: int
     max_block: int
     cancelled: np.ndarray
+
+
+class Progress(NamedTuple):
+    """How an optimisation ended, and what it moved from the residuals to the intercept.
+
+    `noise` is the rounding error that a residual has gathered for each unit of its fragility.
+    """
+
+    outcome: int
+    n_steps: int
+    shift: float
+    noise: float
 
 
 class Samples(NamedTuple):
@@ -89,7 +102,7 @@ def subtract_sum(
             add_terms(tiles, terms, gather(lifted.points, chunk, like), lifted.degree, scores)
 
 
-@jit
+@jit(splice=True)
 def _kernel_block(lifted: Lifted, rows: np.ndarray, buffer: np.ndarray) -> np.ndarray:
     if len(lifted.gram) and buffer.itemsize == 4:
         return look_up_block(lifted.gram, rows, buffer)
@@ -129,15 +142,11 @@ def _choose_working_set(active: Samples, depth: int, limits: Limits) -> np.ndarr
     return top_positions(priorities, min(size, limits.max_block))
 
 
-@jit
+@jit(splice=True)
 def optimize(
     lifted: Lifted, active: Samples, limits: Limits, max_steps: int, like: np.ndarray
-) -> tuple[int, int, float, float]:
-    """Improve `active` in place, in the precision of `like`, until its gap is below `tol`.
-
-    Returns the outcome, the number of steps, what was moved from the residuals to the intercept,
-    and the rounding error that a residual has gathered for each unit of its fragility.
-    """
+) -> Progress:
+    """Improve `active` in place, in the precision of `like`, until its gap is below `tol`."""
     rows, coef, lower, upper, residuals = active
     single = like.itemsize == 4
     least_fragility, largest_size = np.inf, 0.0
@@ -145,7 +154,7 @@ def optimize(
         least_fragility = min(least_fragility, lifted.fragility[row])
         largest_size = max(largest_size, lifted.sizes[row])
     if single and largest_size > LARGEST_SINGLE_SIZE:
-        return IMPRECISE, 0, 0.0, 0.0
+        return Progress(IMPRECISE, 0, 0.0, 0.0)
     buffer = like[:0]
     n_steps, bias, churn = 0, 0.0, 0.0
     while True:
@@ -154,12 +163,12 @@ def optimize(
         for i in range(len(rows)):
             residuals[i] -= shift
         noise = SINGLE_ROUNDING * np.sqrt(churn) if single else 0.0
-        if noise * least_fragility > limits.tol:
-            return IMPRECISE, n_steps, bias, noise
+        if noise * least_fragility > 2 * limits.error:
+            return Progress(IMPRECISE, n_steps, bias, noise)
         if gap < limits.tol:
-            return CONVERGED, n_steps, bias, noise
+            return Progress(CONVERGED, n_steps, bias, noise)
         if n_steps >= max_steps or limits.cancelled[0]:
-            return STOPPED, n_steps, bias, noise
+            return Progress(STOPPED, n_steps, bias, noise)
 
         chosen = _choose_working_set(
             active, 0 if len(lifted.gram) else lifted.points.shape[1], limits
@@ -176,7 +185,7 @@ def optimize(
             block, work.coef, work.lower, work.upper, work.residuals, tol, allowed
         )
         if not taken:  # The tolerance is finer than this precision can tell.
-            return IMPRECISE if single else STOPPED, n_steps, bias, noise
+            return Progress(IMPRECISE if single else STOPPED, n_steps, bias, noise)
         n_steps += taken
 
         changes = work.coef

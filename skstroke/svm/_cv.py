@@ -8,11 +8,10 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid, check_cv
 from sklearn.pipeline import Pipeline
-from sklearn.utils import _safe_indexing, column_or_1d, indexable
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils import _safe_indexing, indexable
 
 from skstroke._search import RefittedSearch, search_results
-from skstroke._validation import check_sample_weight
+from skstroke._validation import check_sample_weight, encode_labels
 from skstroke.svm._folds import FoldScorer, Outcome
 from skstroke.svm._svc import KernelSVC
 
@@ -86,8 +85,8 @@ class KernelSVCCV(RefittedSearch):
                 "estimator must be a KernelSVC or a pipeline that ends in one (its multi_class "
                 "chooses the decomposition). For anything else, use GridSearchCV."
             )
-        X, y, groups = indexable(X, column_or_1d(y, warn=True), groups)
-        check_classification_targets(y)
+        classes, labels = encode_labels(y)
+        X, y, groups = indexable(X, classes[labels], groups)
         if sample_weight is not None:
             sample_weight = check_sample_weight(sample_weight, len(y))
         splits = list(check_cv(self.cv, y, classifier=True).split(X, y, groups))
@@ -136,9 +135,10 @@ class KernelSVCCV(RefittedSearch):
                     fitted = clone(head)
                     parts = [fitted.fit_transform(parts[0], y[train]), fitted.transform(parts[1])]
                 rows = np.concatenate([np.arange(len(y))[part] for part in (train, test)])
-                split = np.split(np.arange(len(rows)), [np.shape(parts[0])[0]])
+                n_train = np.shape(parts[0])[0]
+                split = np.arange(n_train), np.arange(n_train, len(rows))
                 weights = None if sample_weight is None else sample_weight[rows]
-                scorer = FoldScorer(variants[0][-1], y[rows], [tuple(split)], self.scoring, weights)
+                scorer = FoldScorer(variants[0][-1], y[rows], [split], self.scoring, weights)
                 results = scorer.run(np.concatenate(parts), tails, self.n_jobs, self.verbose)
                 for index, result in zip(indices, results, strict=True):
                     outcomes[index] += result

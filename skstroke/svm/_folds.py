@@ -11,12 +11,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.metrics import check_scoring
-from sklearn.utils import check_array, column_or_1d
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils import check_array
 from sklearn.utils.parallel import Parallel, delayed
 
 from skstroke._threads import single_threaded_blas
-from skstroke._validation import FLOATS, check_sample_weight
+from skstroke._validation import FLOATS, check_sample_weight, encode_labels
 from skstroke.multiclass._decomposition import count_tasks, decode
 from skstroke.svm._gram import gram_pays, negated_sums, with_gram
 from skstroke.svm._kernel import Kernel, Lifted
@@ -56,12 +55,10 @@ class FoldScorer:
         scoring: Any = None,
         sample_weight: Any = None,
     ) -> None:
-        y = column_or_1d(y, warn=True)
-        check_classification_targets(y)
-        self._parameters, rows = estimator.get_params(), np.arange(len(y))
+        self.classes, self.labels = encode_labels(y)
+        self._parameters, rows = estimator.get_params(), np.arange(len(self.labels))
         self.splits = [(rows[train], rows[test]) for train, test in splits]
-        self.classes, self.labels = np.unique(y, return_inverse=True)
-        self.weights = check_sample_weight(sample_weight, len(y))
+        self.weights = check_sample_weight(sample_weight, len(self.labels))
         self.is_weighted = sample_weight is not None
         is_accuracy = scoring is None or (isinstance(scoring, str) and scoring == "accuracy")
         self.scorer = None if is_accuracy else check_scoring(estimator, scoring)

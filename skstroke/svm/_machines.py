@@ -20,15 +20,19 @@ class Machines:
     def __init__(
         self, kernel: Kernel, vectors: np.ndarray, coefs: SparseCoefs, biases: np.ndarray
     ) -> None:
-        self.kernel, self.intercepts, self.weights = kernel, biases, None
+        self.kernel, self.biases, self.weights = kernel, biases, None
         if kernel.name == "linear":
             self.weights = as_matrix(coefs, len(vectors)) @ (vectors - kernel.origin)
-            self.intercepts = biases - self.weights @ kernel.origin
         else:
             error = MAX_ERROR if len(vectors) >= _SINGLE_PRECISION_FROM else 0.0
             lifted = kernel.lift(vectors)
             limit = single_precision_limit(lifted, *coefs, error)
             self._expansion = Expansion(lifted, coefs, np.arange(len(biases)), limit)
+
+    @property
+    def intercepts(self) -> np.ndarray:
+        """The biases for samples that are measured from zero, and not from the kernel's origin."""
+        return self.biases - (0 if self.weights is None else self.weights @ self.kernel.origin)
 
     def apply(
         self, function: Callable[[np.ndarray], np.ndarray], X: np.ndarray, n_jobs: int | None
@@ -40,16 +44,16 @@ class Machines:
         parts = []
 
         def finish(chunk: np.ndarray, sums: np.ndarray) -> None:
-            sums += self.intercepts[:, np.newaxis]
+            sums += self.biases[:, np.newaxis]
             parts.append((chunk, function(sums)))
 
-        rows = np.arange(len(X))
+        samples, rows = self.kernel.lift(X), np.arange(len(X))
         if self.weights is None:
-            self._expansion.visit(finish, self.kernel.lift(X), rows, n_jobs)
+            self._expansion.visit(finish, samples, rows, n_jobs)
         else:
-            width = 8 * chunk_size(len(self.intercepts))
+            width = 8 * chunk_size(len(self.biases))
             for at in range(0, len(X), width):
-                finish(rows[at : at + width], self.weights @ X[at : at + width].T)
+                finish(rows[at : at + width], self.weights @ samples.points[at : at + width, :-2].T)
         results = np.empty((len(X), parts[0][1].shape[1]), parts[0][1].dtype)
         for chunk, part in parts:
             results[chunk] = part

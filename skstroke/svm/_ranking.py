@@ -31,7 +31,7 @@ def top_positions(priorities: np.ndarray, count: int) -> np.ndarray:
         if n_above > count:
             low = middle
         else:
-            high, n_ties = middle, count - n_above
+            high, n_ties = middle, count - int(n_above)
             if n_ties <= count // 32:
                 break
     threshold = _float_of_rank(high)

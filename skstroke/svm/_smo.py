@@ -87,7 +87,7 @@ def minimize_on_block(
             widest = max(widest, _bits(excess))
             best = max(best, _ranked(_bits(excess * excess / curvature), k))
         gap = np.int32(widest).view(np.float32)
-        j = best & _POSITION_MASK
+        j = int(best & _POSITION_MASK)
         if gap < tol or best < MAX_BLOCK:
             return n_steps
 
@@ -106,7 +106,7 @@ def minimize_on_block(
         for k in range(size):
             gradient[k] -= change * (row_i[k] - row_j[k])
             best = max(best, _ranked(_bits(gradient[k] - floor - rise_barrier[k]), k))
-        i = best & _POSITION_MASK if best >= MAX_BLOCK else j
+        i = int(best & _POSITION_MASK) if best >= MAX_BLOCK else j
     return max_steps
 
 

@@ -27,7 +27,7 @@ from skstroke.svm._ledger import (
 )
 from skstroke.svm._smo import MAX_BLOCK
 from skstroke.svm._solution import Guess, Settings, Solution
-from skstroke.svm._task import advance_tasks
+from skstroke.svm._task import Policy, advance_tasks
 from skstroke.svm._terms import single_precision_limit
 
 _FIRST_STAGE_SIZE = 128
@@ -56,6 +56,8 @@ class Solver:
         self.ledger = new_ledger(coding, rows, class_sizes)
         self.n_seen = np.zeros_like(class_sizes)
         self.knows_slack = True
+        # Of the tolerance, what rounding may take. Few samples can afford more double precision.
+        self.error_share = 0.5 if len(rows) > 2000 else 0.125
 
     def start_from(self, guess: Guess) -> None:
         """Begin the first solve at `guess`, and not at zero."""
@@ -72,7 +74,7 @@ class Solver:
         is_cold = not self.n_seen.any()
         if len(self.lifted.gram) or not self._count_doublings():
             self.n_seen = sizes
-            self._advance(self._pending(), costs, tol, is_cold, 1.0, 0.0)
+            self._advance(self._pending(), costs, tol, Policy(is_cold, 1.0, 0.0))
         elif is_cold:
             self._grow(costs)
         elif self.knows_slack:
@@ -80,7 +82,7 @@ class Solver:
         while len(pending := self._pending()):
             scan_cost = self._scan(pending, np.zeros_like(sizes), sizes)
             # Even a scan that shares nothing has the advantage of threads.
-            self._advance(pending, costs, tol, True, min(1.1 * scan_cost, 0.6), 0.0)
+            self._advance(pending, costs, tol, Policy(True, min(1.1 * scan_cost, 0.6), 0.0))
         coefs = SparseCoefs(*sparse_coefs(self.ledger, np.arange(len(records)), sizes))
         converged = records["status"] == OPTIMAL
         return Solution(coefs, records["bias"].copy(), records["n_steps"].copy(), converged)
@@ -117,18 +119,10 @@ class Solver:
 
     def _approach(self, tasks: np.ndarray, costs: np.ndarray, tol: float, guess: float) -> None:
         """Come near the optimum from slack that is partly out of date, and so proves nothing."""
-        self._advance(tasks, costs, max(tol, self.settings.tol), False, 0.0, guess)
+        self._advance(tasks, costs, max(tol, self.settings.tol), Policy(False, 0.0, guess))
         self.ledger.records["status"][tasks] = UNCHECKED
 
-    def _advance(
-        self,
-        tasks: np.ndarray,
-        costs: np.ndarray,
-        tol: float,
-        slack_is_current: bool,
-        recheck: float,
-        guess: float,
-    ) -> None:
+    def _advance(self, tasks: np.ndarray, costs: np.ndarray, tol: float, policy: Policy) -> None:
         """Let each of `tasks` work on the samples seen so far."""
         settings, ledger = self.settings, self.ledger
         settings.report(
@@ -139,18 +133,8 @@ class Solver:
         max_block = min(max(math.isqrt(settings.memory // 8) // LANES, 8) * LANES, MAX_BLOCK)
 
         def advance_chunk(chunk: np.ndarray, cancelled: np.ndarray) -> None:
-            limits = Limits(tol, settings.max_steps, max_block, cancelled)
-            advance_tasks(
-                self.lifted,
-                ledger,
-                chunk,
-                costs,
-                self.n_seen,
-                limits,
-                slack_is_current,
-                recheck,
-                guess,
-            )
+            limits = Limits(tol, self.error_share * tol, settings.max_steps, max_block, cancelled)
+            advance_tasks(self.lifted, ledger, chunk, costs, self.n_seen, limits, policy)
 
         # The largest first and dealt out in turn, so that the threads finish together.
         tasks = tasks[np.argsort(-ledger.records["n_support"][tasks], kind="stable")]
@@ -166,7 +150,7 @@ class Solver:
         ledger, coding, lifted = self.ledger, self.ledger.coding, self.lifted
         offsets, centers, values = sparse_coefs(ledger, tasks, self.n_seen)
         coefs = SparseCoefs(offsets, ledger.rows[centers], values)
-        limit = single_precision_limit(lifted, *coefs, self.settings.tol / 2)
+        limit = single_precision_limit(lifted, *coefs, self.error_share * self.settings.tol)
         labels = np.arange(len(starts)).repeat(self.class_sizes)
         ranks = np.arange(len(labels)) - ledger.class_offsets[labels]
         samples = np.flatnonzero((ranks >= starts[labels]) & (ranks < stops[labels]))

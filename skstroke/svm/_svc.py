@@ -9,10 +9,16 @@ from scipy.sparse import csr_array
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.multiclass import check_classification_targets, unique_labels
+from sklearn.utils.multiclass import unique_labels
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skstroke._validation import FLOATS, check_features, check_option, check_sample_weight
+from skstroke._validation import (
+    FLOATS,
+    check_features,
+    check_option,
+    check_sample_weight,
+    encode_labels,
+)
 from skstroke.multiclass._decomposition import DECOMPOSITIONS, match_tasks
 from skstroke.svm._calibration import fit_temperature, held_out_splits, probabilities
 from skstroke.svm._kernel import Kernel
@@ -138,8 +144,7 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
         check_parameters(self)
         check_option("decomposition", decomposition, DECOMPOSITIONS)
         X, y = validate_data(self, X, y, dtype=FLOATS, order="C")
-        check_classification_targets(y)
-        classes, labels = np.unique(y, return_inverse=True)
+        classes, labels = encode_labels(y)
         weights = check_sample_weight(sample_weight, len(y))
         weights = weights * class_weights(self.class_weight, classes, labels)
         problem = Problem(np.arange(len(y)), labels, weights, decomposition)
@@ -163,14 +168,12 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
         if self.class_weight == "balanced":
             raise ValueError('partial_fit needs class_weight as a dict, and not "balanced".')
         X, y = validate_data(self, X, y, dtype=FLOATS, order="C", reset=False)
-        check_classification_targets(y)
-        old = self._model
-        known = unique_labels(self.classes_, y)
+        old, known = self._model, unique_labels(self.classes_, encode_labels(y)[0])
         old_classes = known.searchsorted(self.classes_)
         labels = np.concatenate([old_classes.repeat(self.n_support_), known.searchsorted(y)])
         weights = check_sample_weight(sample_weight, len(y))
-        if self.class_weight:
-            weights = weights * [self.class_weight.get(label, 1.0) for label in y]
+        if isinstance(self.class_weight, dict):
+            weights = weights * np.array([self.class_weight.get(label, 1.0) for label in y])
         weights = np.concatenate([self._support_weights, weights])
         problem = Problem(np.arange(len(labels)), labels, weights, old.decomposition)
         if not np.isin(old_classes, problem.classes).all():
@@ -202,7 +205,7 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
         if self.calibrate and recalibrate:
             self.temperature_ = self._fit_temperature(X, kernel, problem, labels)
         elif recalibrate:
-            vars(self).pop("temperature_", None)
+            self.__dict__.pop("temperature_", None)
         support, self._model = Model.from_solution(X, kernel, problem, solution)
         self.classes_, self.n_features_in_ = classes[problem.classes], X.shape[1]
         self.support_, self._support_weights = problem.rows[support], problem.weights[support]
@@ -223,7 +226,7 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
             scores.append(model.scores(X[whole.rows[test]], self.n_jobs))
         held_out = np.concatenate([labels[:0], *(test for _, test in splits)])
         return fit_temperature(
-            np.concatenate(scores or [[]]), labels[held_out], whole.weights[held_out]
+            np.concatenate(scores or [np.empty(0)]), labels[held_out], whole.weights[held_out]
         )
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:

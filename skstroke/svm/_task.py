@@ -7,7 +7,7 @@ length (Cauchy-Schwarz). That clears most samples without any kernel value; the 
 once the doubtful rest have been computed too.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from skstroke.svm._active_set import (
     IMPRECISE,
     STOPPED,
     Limits,
+    Progress,
     Samples,
     nonzero_terms,
     optimize,
@@ -38,6 +39,26 @@ from skstroke.svm._terms import single_precision_limit
 _MAX_SINGLE_ROUNDS = 12
 
 
+class Policy(NamedTuple):
+    """What a task may take for granted, and how much it does for itself.
+
+    It computes its doubtful samples if that costs at most `recheck_share` of computing all of
+    them afresh. If not, it tries only the likeliest violators, `guess_share` of its samples, and
+    leaves the rest to a scan that all tasks share.
+    """
+
+    slack_is_current: bool
+    recheck_share: float
+    guess_share: float
+
+
+class Knowledge(NamedTuple):
+    """Whose slack is up to date, and a lower bound on that of the others."""
+
+    is_known: np.ndarray
+    least_slack: np.ndarray
+
+
 class Reference(NamedTuple):
     """A state of a task in which the slack of every sample is known."""
 
@@ -46,7 +67,7 @@ class Reference(NamedTuple):
     bias: float
 
 
-@jit
+@jit(splice=True)
 def _recompute_slack(
     lifted: Lifted,
     members: Members,
@@ -66,7 +87,7 @@ def _recompute_slack(
     centers, coefs = nonzero_terms(members.rows, changes)
     span = np.empty(2, np.int64)
     span[0], span[1] = 0, len(centers)
-    limit = single_precision_limit(lifted, span, centers, coefs, limits.tol / 2)
+    limit = single_precision_limit(lifted, span, centers, coefs, limits.error)
     # Sturdy samples fill the arrays from the front and fragile ones from the back.
     order, rows = np.empty(len(positions), np.int64), np.empty(len(positions), np.int64)
     split, back = 0, len(positions)
@@ -81,7 +102,8 @@ def _recompute_slack(
         lifted, centers, coefs, rows[:split], totals[:split], members.slack, limits.cancelled
     )
     subtract_sum(lifted, centers, coefs, rows[split:], totals[split:], totals, limits.cancelled)
-    for k, i in enumerate(order):
+    for k in range(len(order)):
+        i = order[k]
         gain = np.sign(members.bounds[i]) * (bias - reference.bias - totals[k])
         members.slack[i] = gain + (reference.slack[i] if is_relative else -1.0)
 
@@ -118,108 +140,106 @@ def _activate(members: Members, positions: np.ndarray) -> Samples:
 
 
 @jit
-def _store(members: Members, positions: np.ndarray, active: Samples) -> float:
-    """Write back the optimised samples, and return how far the weight vector moved."""
+def _store(
+    lifted: Lifted,
+    members: Members,
+    knowledge: Knowledge,
+    positions: np.ndarray,
+    active: Samples,
+    progress: Progress,
+    max_error: float,
+) -> None:
+    """Write back the optimised samples, and update what is known of all."""
+    is_known, least_slack = knowledge
     square = 0.0
     for k, i in enumerate(positions):
-        sign = np.sign(members.bounds[i])
-        gain = -sign * members.slack[i] - active.residuals[k]
+        gain = -np.sign(members.bounds[i]) * members.slack[i] - active.residuals[k]
         square += (active.coef[k] - members.coef[i]) * gain
-        members.coef[i], members.slack[i] = active.coef[k], -sign * active.residuals[k]
-    return np.sqrt(abs(square))
+    distance = np.sqrt(abs(square)) + progress.noise
+    for i in range(len(is_known)):
+        size = lifted.sizes[np.uint64(members.rows[i])]
+        least_slack[i] -= distance * size + abs(progress.shift)
+        is_known[i] = False
+    for k, i in enumerate(positions):
+        slack = -np.sign(members.bounds[i]) * active.residuals[k]
+        # Slack is stored in single precision, which tells if it has come a long way.
+        error = SINGLE_ROUNDING * abs(slack - members.slack[i])
+        error += progress.noise * lifted.fragility[active.rows[k]]
+        is_known[i] = progress.outcome != IMPRECISE and error <= max_error
+        members.coef[i], members.slack[i] = active.coef[k], slack
+        least_slack[i] = slack if is_known[i] and not active.coef[k] else -np.inf
 
 
 @jit
-def _advance_task(
-    lifted: Lifted,
-    members: Members,
-    record: np.void,
-    limits: Limits,
-    slack_is_current: bool,
-    recheck_share: float,
-    guess_share: float,
-) -> None:
-    """Optimise a task in place, and update its `record`.
+def _rank_doubts(lifted: Lifted, members: Members, knowledge: Knowledge) -> tuple[np.ndarray, int]:
+    """Return a priority for each sample that may be a violator, and how many there are."""
+    doubts, n_doubtful = np.empty(len(members.rows), np.float32), 0
+    for i in range(len(doubts)):
+        is_doubtful = (knowledge.least_slack[i] < 0) & ~knowledge.is_known[i]
+        nearness = np.float32(np.inf) if members.coef[i] else _nearness(lifted, members, i)
+        doubts[i] = nearness if is_doubtful else np.float32(-np.inf)
+        n_doubtful += is_doubtful
+    return doubts, n_doubtful
 
-    Doubtful samples are computed here if that costs at most `recheck_share` of computing all
-    samples afresh. If not, only the likeliest violators, `guess_share` of the samples, are tried,
-    and the rest is left to a scan that all tasks share.
-    """
-    size = len(members.rows)
-    is_known = np.empty(size, np.bool_)
-    least_slack, doubts = np.empty(size, np.float32), np.empty(size, np.float32)
-    nothing = Reference(members.coef[:0], members.slack[:0], 0.0)
+
+@jit(splice=True)
+def _advance_task(
+    lifted: Lifted, members: Members, record: Any, limits: Limits, policy: Policy
+) -> int:
+    """Optimise a task in place, and return its status."""
+    size, slack = len(members.rows), members.slack
+    knowledge = Knowledge(np.empty(size, np.bool_), np.empty(size, np.float32))
+    nothing = Reference(members.coef[:0], slack[:0], 0.0)
     start = Reference(np.empty(size), np.empty(size, np.float32), record.bias)
     largest_slack = np.float32(0)
     for i in range(size):
-        is_known[i] = True
-        least_slack[i] = members.slack[i] if slack_is_current else -np.inf
-        start.coef[i], start.slack[i] = members.coef[i], members.slack[i]
-        largest_slack = max(largest_slack, abs(members.slack[i]))
-    start_is_exact = slack_is_current and largest_slack * SINGLE_ROUNDING < limits.tol / 8
-    positions = _choose_active(lifted, members, is_known)
-    if not slack_is_current:
-        _recompute_slack(lifted, members, positions, record.bias, nothing, limits)
-
-    n_rounds, n_guesses = 0, int(size * guess_share)
+        knowledge.is_known[i] = True
+        knowledge.least_slack[i] = slack[i] if policy.slack_is_current else -np.inf
+        start.coef[i], start.slack[i] = members.coef[i], slack[i]
+        largest_slack = max(largest_slack, abs(slack[i]))
+    start_is_exact = policy.slack_is_current and 4 * largest_slack * SINGLE_ROUNDING < limits.error
+    positions = _choose_active(lifted, members, knowledge.is_known)
+    rechecked, reference = positions[:0] if policy.slack_is_current else positions, nothing
+    n_rounds, n_guesses = 0, int(size * policy.guess_share)
     while True:
+        if len(rechecked):
+            _recompute_slack(lifted, members, rechecked, record.bias, reference, limits)
+        for i in rechecked:
+            knowledge.is_known[i], knowledge.least_slack[i] = True, slack[i]
+        if n_rounds:
+            positions = _choose_active(lifted, members, knowledge.is_known)
         active, allowed = _activate(members, positions), limits.max_steps - record.n_steps
-        n_rounds += 1
         if record.needs_double:
-            outcome, n_steps, shift, noise = optimize(lifted, active, limits, allowed, active.coef)
+            progress = optimize(lifted, active, limits, allowed, active.coef)
         else:
-            outcome, n_steps, shift, noise = optimize(lifted, active, limits, allowed, doubts)
-        distance = _store(members, positions, active) if n_steps else 0.0
-        record.bias += shift
-        record.n_steps += n_steps
-        record.needs_double |= outcome == IMPRECISE or n_rounds >= _MAX_SINGLE_ROUNDS
-        if outcome == STOPPED or limits.cancelled[0]:
-            record.status = GAVE_UP
-            return
+            progress = optimize(lifted, active, limits, allowed, slack)
+        _store(lifted, members, knowledge, positions, active, progress, limits.error)
+        n_rounds += 1
+        record.bias += progress.shift
+        record.n_steps += progress.n_steps
+        record.needs_double |= progress.outcome == IMPRECISE or n_rounds >= _MAX_SINGLE_ROUNDS
+        if progress.outcome == STOPPED or limits.cancelled[0]:
+            return GAVE_UP
 
-        distance += noise
+        doubts, n_doubtful = _rank_doubts(lifted, members, knowledge)
+        if not n_doubtful:
+            return OPTIMAL
+        n_support = n_changed = 0
         for i in range(size):
-            least_slack[i] -= distance * lifted.sizes[members.rows[i]] + abs(shift)
-            is_known[i] = False
-        for k, i in enumerate(positions):
-            members.slack[i] = -np.sign(members.bounds[i]) * active.residuals[k]
-            is_known[i] = (
-                outcome != IMPRECISE and noise * lifted.fragility[active.rows[k]] <= limits.tol / 2
-            )
-            least_slack[i] = members.slack[i] if is_known[i] and not active.coef[k] else -np.inf
-        n_doubtful = n_support = n_changed = 0
-        for i in range(size):
-            is_doubtful = (least_slack[i] < 0) & ~is_known[i]
-            nearness = np.float32(np.inf) if members.coef[i] else _nearness(lifted, members, i)
-            doubts[i] = nearness if is_doubtful else np.float32(-np.inf)
-            n_doubtful += is_doubtful
             n_support += members.coef[i] != 0
             n_changed += members.coef[i] != start.coef[i]
-        if not n_doubtful:
-            record.status = OPTIMAL
-            return
         # Coefficients at their bound tend to stay there, so that changes make the shorter sum.
         is_relative = start_is_exact and n_changed < n_support and not record.needs_double
         cost = n_doubtful * (n_changed if is_relative else n_support)
-        affordable = cost <= recheck_share * size * n_support
-        if n_guesses and not affordable:
-            rechecked, n_guesses = top_positions(doubts, n_guesses), 0
-        elif affordable:
+        if cost <= policy.recheck_share * size * n_support:
             rechecked = top_positions(doubts, size)
-        elif outcome == IMPRECISE:
+        elif progress.outcome == IMPRECISE:
             rechecked = positions
+        elif n_guesses > 1.04 * n_support:  # Room for every support vector that is in doubt.
+            rechecked, n_guesses = top_positions(doubts, n_guesses), 0
         else:
-            record.status = UNCHECKED
-            return
+            return UNCHECKED
         reference = start if is_relative else nothing
-        _recompute_slack(lifted, members, rechecked, record.bias, reference, limits)
-        for i in rechecked:
-            is_known[i], least_slack[i] = True, members.slack[i]
-        positions = _choose_active(lifted, members, is_known)
-        for i in range(size):
-            if members.coef[i] and not is_known[i]:  # Fragile, and no room was left to recheck it.
-                record.status = UNCHECKED
-                return
 
 
 @jit
@@ -230,14 +250,12 @@ def advance_tasks(
     costs: np.ndarray,
     n_seen: np.ndarray,
     limits: Limits,
-    slack_is_current: bool,
-    recheck_share: float,
-    guess_share: float,
+    policy: Policy,
 ) -> None:
     """Advance each of `tasks` on the first `n_seen[c]` samples of each class `c`."""
     for task in tasks:
         members, record = load_members(ledger, task, costs, n_seen), ledger.records[task]
-        _advance_task(lifted, members, record, limits, slack_is_current, recheck_share, guess_share)
+        record.status = _advance_task(lifted, members, record, limits, policy)
         store_members(ledger, task, members, n_seen)
         if limits.cancelled[0]:
             return

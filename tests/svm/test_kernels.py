@@ -1,0 +1,128 @@
+"""Each numeric kernel against its slow twin."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.optimize import minimize
+from scipy.sparse import csr_array
+
+from skstroke._exponential import exp2_in_place
+from skstroke.multiclass._decomposition import decode, encode, match_tasks
+from skstroke.svm._active_set import subtract_sum
+from skstroke.svm._expansion import Expansion, SparseCoefs
+from skstroke.svm._gram import look_up_block, with_gram
+from skstroke.svm._kernel import DOUBLE, SINGLE, Kernel, choose_origin
+from skstroke.svm._ranking import top_positions
+from skstroke.svm._smo import gap_and_bias, minimize_on_block
+from tests.svm import naive
+
+KERNELS = [("rbf", 0.3, 3, 0.0)] + [("poly", 0.1, degree, 0.5) for degree in (0, 1, 2, 3, 7, 9)]
+
+
+def lift(parameters, X):
+    return Kernel(*parameters, choose_origin(parameters[0], X)).lift(X)
+
+
+@pytest.mark.parametrize(("dtype", "rtol"), [(np.float32, 3e-7), (np.float64, 1e-15)])
+def test_exponential(dtype, rtol):
+    exponents = np.linspace(-70, 1, 5001).astype(dtype)
+    expected = np.exp2(exponents.clip(-60, 0).astype(np.float64))
+    exp2_in_place(exponents)
+    assert_allclose(exponents, expected, rtol=rtol)
+
+
+@pytest.mark.parametrize("parameters", KERNELS)
+@pytest.mark.parametrize("n_features", [3, 90])
+@pytest.mark.parametrize(("limit", "error"), [(np.inf, 2e-5), (0.0, 1e-12), (3.0, 2e-5)])
+def test_shared_sums(parameters, n_features, limit, error):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(700, n_features)) * 2 / np.sqrt(n_features)
+    dense = rng.normal(size=(5, len(X))) * (
+        rng.random((5, len(X))) < [[0.9], [0], [0.02], [0.3], [1]]
+    )
+    matrix, lifted, tasks = csr_array(dense), lift(parameters, X), np.array([3, 1, 0, 2])
+    coefs = SparseCoefs(matrix.indptr.astype(int), matrix.indices.astype(int), matrix.data)
+    for rows in rng.permutation(len(X))[:300], np.array([7]):
+        sums = np.full((len(tasks), len(rows)), np.nan)
+
+        def keep(places, part, sums=sums):
+            sums[:, places] = part
+
+        Expansion(lifted, coefs, tasks, limit).visit(keep, lifted, rows, 2)
+        expected = dense[tasks] @ naive.kernel(X, X[rows], *parameters)
+        assert_allclose(sums, expected, atol=error * np.abs(expected).max())
+
+
+@pytest.mark.parametrize("parameters", KERNELS[:4])
+def test_whole_matrix_and_its_blocks(parameters):
+    X = np.random.default_rng(0).normal(size=(300, 4))
+    gram, rows = with_gram(lift(parameters, X), 2).gram, np.arange(299, 0, -9)
+    assert_allclose(gram, naive.kernel(X, X, *parameters), rtol=1e-5, atol=1e-6)
+    assert_array_equal(gram, gram.T)
+    block = look_up_block(gram, rows, np.full(10_000, np.nan, np.float32))
+    assert_array_equal(block, np.pad(gram[np.ix_(rows, rows)], (0, 48 - len(rows))))
+
+
+@pytest.mark.parametrize("has_gram", [False, True])
+@pytest.mark.parametrize("like", [SINGLE, DOUBLE])
+@pytest.mark.parametrize("n_rows", [1, 20, 300])
+def test_one_tasks_sum(has_gram, like, n_rows):
+    rng = np.random.default_rng(0)
+    X, centers, coefs = rng.normal(size=(300, 4)), np.arange(1, 300, 2), rng.normal(size=150)
+    lifted, rows, totals = lift(KERNELS[0], X), rng.permutation(300)[:n_rows], np.ones(n_rows)
+    lifted = with_gram(lifted, 1) if has_gram else lifted
+    subtract_sum(lifted, centers, coefs, rows, totals, like, np.zeros(1, bool))
+    expected = 1 - coefs @ naive.kernel(X[centers], X[rows], *KERNELS[0])
+    assert_allclose(totals, expected, atol=1e-5 if like is SINGLE else 1e-12)
+
+
+@given(
+    st.lists(st.floats(width=32, allow_nan=False) | st.sampled_from([-np.inf, 1.0]), max_size=200),
+    st.integers(1, 220),
+)
+def test_top_positions(values, count):
+    priorities = np.array(values, np.float32)
+    positions = top_positions(priorities, count)
+    most = min(count, (priorities > -np.inf).sum())
+    assert most - count // 32 <= len(positions) <= most
+    assert (np.diff(positions) > 0).all()
+    assert_array_equal(np.sort(-priorities[positions]), np.sort(-priorities)[: len(positions)])
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_smo_reaches_the_optimum_of_a_general_solver(dtype):
+    X, y = naive.classes(30, 2)
+    gram, signs, coef = naive.kernel(X, X, "rbf", 0.3), 2.0 * y - 1, np.zeros(30)
+    lower, upper = np.minimum(2 * signs, 0), np.maximum(2 * signs, 0)
+    minimize_on_block(np.pad(gram, (0, 2)).astype(dtype), coef, lower, upper, signs, 1e-5, 10**5)
+    expected = minimize(
+        lambda coef: coef @ gram @ coef / 2 - signs @ coef,
+        np.zeros(30),
+        bounds=np.c_[lower, upper],
+        constraints={"type": "eq", "fun": np.sum},
+        tol=1e-13,
+    )
+    assert_allclose(coef, expected.x, atol=1e-3)
+    residuals = signs - gram @ coef
+    gap, bias = gap_and_bias(coef, lower, upper, residuals)
+    assert gap < 2e-5
+    assert_allclose(residuals[(lower < coef) & (coef < upper)], bias, atol=2e-5)
+
+
+@pytest.mark.parametrize("n_classes", [3, 7])
+def test_pairs_are_tallied(n_classes):
+    margins = np.random.default_rng(0).normal(size=(n_classes * (n_classes - 1) // 2, 37)) * 9
+    margins[0, 0] = 0
+    votes, confidences = naive.tally(margins, n_classes)
+    assert_allclose(decode("ovo_confidence", n_classes, margins), confidences, atol=1e-12)
+    assert_allclose(decode("ovo", n_classes, margins), votes + confidences / n_classes)
+
+
+@pytest.mark.parametrize("decomposition", ["ova", "ovo"])
+@pytest.mark.parametrize("old", [[0, 3], [1, 2, 5], [0, 1, 2, 3, 4, 5]])
+def test_tasks_keep_their_signs_among_more_classes(decomposition, old):
+    before, after = encode(decomposition, len(old)), encode(decomposition, 6)
+    for task, moved in enumerate(match_tasks(decomposition, np.array(old), 6)):
+        assert_array_equal(after.task_signs(moved, 6)[old], before.task_signs(task, len(old)))

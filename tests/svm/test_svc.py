@@ -1,0 +1,223 @@
+import pickle
+import signal
+import threading
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.datasets import make_blobs
+from sklearn.exceptions import ConvergenceWarning, NotFittedError
+from sklearn.feature_selection import RFE
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from skstroke.svm import KernelSVC
+from skstroke.svm._calibration import fit_temperature, held_out_splits, probabilities
+from tests.svm import naive
+
+LOOSER_THAN_THE_CHECK = {
+    "check_sample_weight_equivalence_on_dense_data": "Holds only within tol, as for SVC."
+}
+
+
+@parametrize_with_checks(
+    [KernelSVC(), KernelSVC(kernel="linear", multi_class="ovo"), KernelSVC(calibrate=True)],
+    expected_failed_checks=lambda _: LOOSER_THAN_THE_CHECK,
+)
+def test_scikit_learn_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("n_classes", [2, 5])
+@pytest.mark.parametrize("multi_class", ["ova", "ovo"])
+def test_scores_probabilities_and_predictions_agree(n_classes, multi_class):
+    X, y = naive.classes(n_classes=n_classes)
+    model = KernelSVC(multi_class=multi_class, calibrate=True).fit(X, np.array(list("abcde"))[y])
+    scores, proba = model.decision_function(X), model.predict_proba(X)
+    assert scores.shape == ((300,) if n_classes == 2 else (300, 5))
+    winners = (scores > 0) * 1 if n_classes == 2 else scores.argmax(axis=1)
+    assert_array_equal(proba.argmax(axis=1), winners)
+    assert_array_equal(model.classes_[winners], model.predict(X))
+    assert_allclose(proba.sum(axis=1), 1)
+
+
+def test_the_temperature_suits_new_samples_and_not_the_training_set():
+    X, y = naive.classes(4000, flip_y=0.1)
+    model = KernelSVC(C=10, gamma=1.0, calibrate=True).fit(X[:1000], y[:1000])
+    scores = model.decision_function(X)
+    assert model.temperature_ == pytest.approx(fit_temperature(scores[1000:], y[1000:]), rel=0.15)
+    assert model.temperature_ > 2 * fit_temperature(scores[:1000], y[:1000])
+
+
+@pytest.mark.parametrize("y", [[0, 1, 2], [0, 1, 1, 2], [0, 0, 1, 1, 2, 2], [0, 1]])
+def test_classes_of_one_or_two_samples(y):
+    X = np.array(y)[:, np.newaxis] + np.linspace(0, 0.1, len(y))[:, np.newaxis]
+    proba = KernelSVC(C=10, calibrate=True).fit(X, y).predict_proba(X)
+    assert_array_equal(proba.argmax(axis=1), y)
+    assert proba.max() < 0.999
+
+
+def test_the_temperature_is_recovered():
+    rng = np.random.default_rng(0)
+    scores = rng.normal(size=(20_000, 4))
+    labels = (probabilities(scores, 0.7).cumsum(axis=1) < rng.random((20_000, 1))).sum(axis=1)
+    assert fit_temperature(scores, labels) == pytest.approx(0.7, rel=0.03)
+
+
+def test_held_out_parts_keep_groups_whole_and_classes_in_training():
+    labels, groups = np.repeat([0, 1, 1, 2, 2, 2, 2], 3), np.repeat(np.arange(7), 3)
+    splits = held_out_splits(labels, groups)
+    assert sorted(np.concatenate([test for _, test in splits])) == list(range(3, 21))
+    for train, test in splits:
+        assert set(labels[train]) == {0, 1, 2}
+        assert not set(groups[train]) & set(groups[test])
+
+
+def test_probabilities_need_a_calibrated_fit():
+    X, y = naive.classes()
+    model = KernelSVC(calibrate=True).fit(X, y).set_params(calibrate=False).fit(X, y)
+    assert not hasattr(model, "predict_proba")
+    with pytest.raises(NotFittedError, match="calibrate=True"):
+        model.set_params(calibrate=True).predict_proba(X)
+
+
+def test_linear_weights_rank_features():
+    X, y = naive.classes(n_features=3, n_clusters_per_class=1, class_sep=2)
+    X = np.c_[np.random.default_rng(0).normal(size=(300, 4)), X] + 5
+    model = KernelSVC(kernel="linear").fit(X, y)
+    assert_allclose(X @ model.coef_.T + model.intercept_, model.decision_function(X))
+    assert_allclose(model.decision_function(X), naive.margins(model, X).T, atol=1e-8)
+    assert_array_equal(RFE(model, n_features_to_select=3).fit(X, y).get_support(True), [4, 5, 6])
+    assert not hasattr(KernelSVC().fit(X, y), "coef_")
+
+
+@pytest.mark.parametrize("multi_class", ["ova", "ovo"])
+@pytest.mark.parametrize(("n_samples", "n_first"), [(400, 2), (400, 4), (6000, 3)])
+def test_partial_fit_is_optimal_on_what_it_kept(multi_class, n_samples, n_first):
+    X, y = naive.classes(n_samples, 5)
+    first = (y >= 5 - n_first) & (np.arange(n_samples) % 4 > 0)
+    weights = np.random.default_rng(0).choice([0.5, 2], n_samples)
+    model = KernelSVC(gamma=0.3, multi_class=multi_class, cache_size=5)
+    kept = np.flatnonzero(first)[model.fit(X[first], y[first], weights[first]).support_]
+    model.partial_fit(X[~first], y[~first], sample_weight=weights[~first])
+    rows = np.r_[kept, np.flatnonzero(~first)]
+    assert_array_equal(model.classes_, range(5))
+    naive.assert_optimal(model, X[rows], y[rows], weights[rows])
+
+
+def test_partial_fit_starts_from_where_it_stands():
+    X, y = naive.classes(1000)
+    model = KernelSVC(C=10).fit(X[1:], y[1:])
+    first_steps = model.n_iter_.sum()
+    assert model.partial_fit(X[:1], y[:1]).n_iter_.sum() < first_steps / 3
+
+
+def test_a_class_without_weight_is_never_predicted():
+    X, y = naive.classes()
+    assert_array_equal(KernelSVC().fit(X, y, y != 1).classes_, [0, 2, 3])
+
+
+def test_changing_parameters_or_data_after_the_fit_changes_nothing():
+    X, y = naive.classes()
+    model, original = KernelSVC().fit(X, y), X.copy()
+    expected = model.decision_function(X)
+    X[:] = 0
+    model = pickle.loads(pickle.dumps(model.set_params(kernel="poly", gamma=9, multi_class="ovo")))
+    assert_array_equal(model.decision_function(original), expected)
+
+
+@pytest.mark.parametrize("name", ["rows", "offsets", "values", "biases", "vectors", "origin"])
+@pytest.mark.parametrize("spoil", [lambda array: array[:-1], lambda array: array * np.nan])
+@pytest.mark.filterwarnings("ignore:invalid value encountered in cast")
+def test_stored_arrays_are_checked(name, spoil):
+    state = KernelSVC().fit(*naive.classes()).__getstate__()
+    state["_model"][name] = spoil(state["_model"][name])
+    with pytest.raises(ValueError, match="disagree"):
+        KernelSVC().__setstate__(state)
+
+
+@pytest.mark.parametrize(
+    "parameters",
+    [
+        {"C": 0},
+        {"C": np.inf},
+        {"kernel": "sigmoid"},
+        {"degree": 2.5},
+        {"gamma": "big"},
+        {"gamma": -1},
+        {"tol": 0},
+        {"cache_size": 0},
+        {"multi_class": "ovr"},
+        {"class_weight": {7: 1}},
+        {"class_weight": {0: -1}},
+        {"n_jobs": 0},
+    ],
+)
+def test_a_bad_parameter_is_named(parameters):
+    with pytest.raises(ValueError, match=next(iter(parameters))):
+        KernelSVC(**parameters).fit(*naive.classes())
+
+
+@pytest.mark.parametrize("kernel", ["linear", "poly", "rbf"])
+def test_overflow_is_an_error_and_never_a_nan(kernel):
+    X, y = naive.classes()
+    with pytest.raises(ValueError, match="Scale the features"):
+        KernelSVC(kernel=kernel, gamma=1.0).fit(X * 1e200, y)
+    with pytest.raises(ValueError, match="Scale the features"):
+        KernelSVC(kernel=kernel).fit(X, y).predict(np.sign(X) * 1e308)
+
+
+@pytest.mark.parametrize("kernel", ["linear", "poly", "rbf"])
+@pytest.mark.parametrize("value", [0.0, 3.0])
+def test_constant_data_gives_the_majority(kernel, value):
+    model = KernelSVC(kernel=kernel).fit(np.full((9, 2), value), [0, 0, 1, 1, 1, 1, 1, 1, 2])
+    assert model.predict([[value, value]]) == [1]
+
+
+def test_column_names_are_checked():
+    X, y = naive.classes()
+    frame = pd.DataFrame(X, columns=list("abcdef"))
+    with pytest.raises(ValueError, match="order"):
+        KernelSVC().fit(frame, y).predict(frame.iloc[:, ::-1])
+
+
+@pytest.mark.parametrize("n_samples", [300, 3000])
+def test_stopping_early_warns(n_samples):
+    with pytest.warns(ConvergenceWarning, match="4 of 4 binary tasks"):
+        model = KernelSVC(max_iter=5).fit(*naive.classes(n_samples))
+    assert_array_equal(model.n_iter_, 5)
+
+
+def test_progress_goes_to_standard_error(capsys):
+    KernelSVC(verbose=True).fit(*naive.classes(3000))
+    printed = capsys.readouterr()
+    assert not printed.out
+    assert "3,000 of 3,000 samples" in printed.err
+
+
+def test_memory_is_far_below_the_kernel_matrix():
+    X, y = make_blobs(20_000, centers=30, random_state=0, center_box=(-40, 40))
+    model = KernelSVC(gamma=0.02, cache_size=2).fit(X[:3000], y[:3000])
+    tracemalloc.start()
+    model.fit(X, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 20 * 2**20
+
+
+@pytest.mark.skipif(not hasattr(signal, "pthread_kill"), reason="sends a POSIX signal")
+def test_ctrl_c_stops_a_fit_that_would_take_minutes():
+    X, y = naive.classes(900, 3, flip_y=0.5)
+    KernelSVC().fit(X, y)
+    if threading.current_thread() is not threading.main_thread():
+        pytest.skip("only the main thread hears signals")
+    before = threading.active_count()
+    timer = threading.Timer(0.3, signal.pthread_kill, (threading.get_ident(), signal.SIGINT))
+    timer.start()
+    model = KernelSVC(kernel="linear", C=1e6)
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(X * 1e3, y)
+    timer.join()
+    assert threading.active_count() <= before
+    assert not hasattr(model, "classes_")
