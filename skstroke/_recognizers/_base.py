@@ -148,7 +148,7 @@ class Recognizer(ClassifierMixin, BaseEstimator, ABC):
             some = np.sort(rng.permutation(len(rows))[:_MAX_PROJECTION_ROWS])
             blocks = self._fit_features(rows[some], y[sources[some]])
             self.projection_ = Projection(self.n_components, self._shrinkage(len(y)))
-            with single_threaded_blas:  # Or rounding would depend on the number of cores.
+            with single_threaded_blas():  # Or rounding would depend on the number of cores.
                 self.projection_.fit(self._extract(rows[some]), blocks, labels[sources[some]])
             points = self._project(rows)
             self.temperature_ = self._calibrate(points, y, labels, sources, rng)
