@@ -1,5 +1,6 @@
 """From a source to its images of symbols."""
 
+import math
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -94,7 +95,7 @@ def read_images(
             labels = [None] * len(images)
         else:
             return None
-        crops = images if isinstance(images, list) else [Crop(image, None) for image in images]
+        crops = images if isinstance(images, list) else [Crop(images, None)]
         part = Part(file.name, crops, labels, [None] * len(labels), range(len(labels)))
         # The folder of a file of many images is named after a data set, not a class.
         in_subfolder = kind == "picture" and (file.folder or ".") != file.root
@@ -151,11 +152,11 @@ class _Stack:
 
     def reserve(self, part: Part) -> None:
         for crop in part.data or ():
-            height, width = crop.grey.shape
+            *many, height, width = crop.grey.shape
             if max(height, width) > max(self.height, self.width):
                 self.largest = part.source
             self.height, self.width = max(height, self.height), max(width, self.width)
-            self.count += 1
+            self.count += math.prod(many)
         if self.count * self.height * self.width > MAX_PADDED_PIXELS:
             raise ValueError(
                 f"{self.count:,} images padded to {self.height} x {self.width} pass the limit of "
@@ -164,10 +165,15 @@ class _Stack:
 
     def fill(self, parts: list[Part]) -> np.ndarray:
         crops = [crop for part in parts for crop in part.data]
-        padded = np.zeros((len(crops), self.height, self.width), dtype=np.float32)
-        usual = usual_lightness(crops)
-        for frame, crop in zip(padded, crops, strict=True):
-            height, width = crop.grey.shape
+        if len(crops) == 1 and crops[0].grey.ndim == 3:
+            return np.ascontiguousarray(crops[0].grey)
+        count = sum(len(part.labels) for part in parts)
+        padded = np.zeros((count, self.height, self.width), dtype=np.float32)
+        usual, end = usual_lightness(crops), 0
+        for crop in crops:
+            *many, height, width = crop.grey.shape
             top, left = (self.height - height) // 2, (self.width - width) // 2
-            frame[top : top + height, left : left + width] = ink_of(crop, self.ink, usual)
+            start, end = end, end + math.prod(many)
+            frames = padded[start:end, top : top + height, left : left + width]
+            frames[:] = ink_of(crop, self.ink, usual)
         return padded

@@ -10,7 +10,7 @@ _WEIGHT_OF_OTHERS = 0.95
 
 
 class Crop(NamedTuple):
-    """An image from 0 to 1 whose ink may be light or dark."""
+    """An image from 0 to 1 whose ink may be light or dark, or a whole stack of known ink."""
 
     grey: np.ndarray
     lightness: float | None  # Of its paper; None if `grey` is known to be the ink itself.
