@@ -1,0 +1,1 @@
+"""The cases of `benchmarks.everything`, and how they are measured."""

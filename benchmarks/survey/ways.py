@@ -1,0 +1,94 @@
+"""Cases for each way of calling one estimator of each family.
+
+Another form of input may cost twice what the native form does, beyond one pass to convert it, so
+that is what its peer runs. Two jobs around a threaded estimator stand beside one.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone, is_classifier
+from sklearn.dummy import DummyClassifier
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import Pipeline, make_pipeline
+
+from benchmarks.survey import peers
+from benchmarks.survey.ladder import Call, Case
+from benchmarks.survey.samples import IMAGES, INK, TABLE, Kind
+from skstroke import SymbolClassifier
+from skstroke.features import HBF49
+from skstroke.image import GradientMaps
+from skstroke.multiclass import OneVsOneClassifier
+from skstroke.neighbors import TangentNeighborsClassifier
+from skstroke.preprocessing import InkPreprocessor
+from skstroke.svm import KernelSVC
+from skstroke.tree import TwoingTreeClassifier
+
+# Python lists take thirty times the memory of an array.
+_SIZES = 1, 100, 3_000, 30_000
+_SEARCH_SIZES = 300, 1_000, 3_000, 10_000, 30_000, 100_000
+
+# How to make each form from the native one, and one plain pass over it.
+_INK_FORMS = {
+    "lists of arrays": (list, peers.to_arrays),
+    "lists": (lambda X: [[stroke.tolist() for stroke in it] for it in X], peers.to_arrays),
+    "a DataFrame": (
+        lambda X: pd.DataFrame({"ink": np.asarray(X)}),
+        lambda X: peers.to_arrays(X.ink),
+    ),
+}
+_ARRAY_FORMS = {
+    "lists": (np.ndarray.tolist, np.array),
+    "a DataFrame": (lambda X: pd.DataFrame(peers.flat(X)), np.array),
+}
+
+
+def _family_cases(estimator: Any, kind: Kind) -> Iterator[Case]:
+    name = type(estimator).__name__
+    method = "predict" if is_classifier(estimator) else "transform"
+    fitted = cache(lambda: clone(estimator).fit(*kind.training_set()))
+
+    def beside_native(call: Call, extra: Call, X: Any) -> tuple[Call, Call]:
+        native = getattr(fitted(), method)
+        return call, lambda: (extra(), native(X), native(X))
+
+    def in_form(make: Callable, convert: Callable, size: int) -> tuple[Call, Call]:
+        X, _ = kind.take(size)
+        other = make(X)
+        return beside_native(partial(getattr(fitted(), method), other), partial(convert, other), X)
+
+    def in_pipeline(size: int) -> tuple[Call, Call]:
+        X, _ = kind.take(size)
+        idle = Pipeline([("idle", DummyClassifier().fit([0], [0]))])
+        call = getattr(Pipeline([("only", fitted())]), method)
+        return beside_native(partial(call, X), partial(idle.predict, [0]), X)
+
+    def in_search(size: int) -> tuple[Call, Call]:
+        steps = [estimator] if is_classifier(estimator) else [estimator, DummyClassifier()]
+        two, one = (
+            GridSearchCV(make_pipeline(*steps), {}, cv=4, refit=False, n_jobs=n) for n in (2, 1)
+        )
+        return partial(two.fit, *kind.take(size)), partial(one.fit, *kind.take(size))
+
+    sizes = _SIZES[:-1] if kind is IMAGES else _SIZES
+    for form, functions in (_INK_FORMS if kind is INK else _ARRAY_FORMS).items():
+        yield Case(name, f"{method} {form}", "twice native", partial(in_form, *functions), sizes)
+    yield Case(name, f"{method} in a Pipeline", "twice native", in_pipeline, sizes)
+    yield Case(name, "in GridSearchCV(n_jobs=2)", "n_jobs=1", in_search, _SEARCH_SIZES)
+
+
+def way_cases() -> Iterator[Case]:
+    for estimator, kind in [
+        (InkPreprocessor(), INK),
+        (HBF49(), INK),
+        (SymbolClassifier(), INK),
+        (GradientMaps(), IMAGES),
+        (TangentNeighborsClassifier(), IMAGES),
+        (KernelSVC(C=8), TABLE),
+        (OneVsOneClassifier(KernelSVC(C=8)), TABLE),
+        (TwoingTreeClassifier(), TABLE),
+    ]:
+        yield from _family_cases(estimator, kind)
