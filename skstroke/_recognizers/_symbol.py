@@ -1,10 +1,11 @@
 """The default recogniser of pen strokes."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy.spatial.distance import cdist
 from sklearn.pipeline import FeatureUnion
 from sklearn.utils import Tags
 
@@ -55,6 +56,9 @@ class SymbolClassifier(Recognizer):
     pace : bool, default=True
         Use the number of points that the device recorded, which hints at the size of a symbol in
         any units. Turn it off for ink that was simplified, or typed in as a few corners.
+    keep_direction : "auto" or bool, default="auto"
+        Whether the default augmenter and preprocessor respect the direction of strokes. "auto"
+        does if one class in twenty is another drawn backward, like a swipe left and a swipe right.
     augmenter : InkAugmenter, default=None
         Makes the copies, in fitting only. None fills each class up to 30 samples;
         ``InkAugmenter(0)`` makes none.
@@ -79,6 +83,8 @@ class SymbolClassifier(Recognizer):
     ----------
     classes_, class_count_ : ndarray of shape (n_classes,)
         The labels, and how many training symbols each had.
+    keep_direction_ : bool
+        What `keep_direction` came to.
     preprocessor_, projection_, classifier_ : estimator
         The fitted parts.
     features_ : dict
@@ -101,6 +107,7 @@ class SymbolClassifier(Recognizer):
         *,
         context: bool = False,
         pace: bool = True,
+        keep_direction: bool | str = "auto",
         augmenter: InkAugmenter | None = None,
         preprocessor: Any = None,
         features: Any = None,
@@ -113,6 +120,7 @@ class SymbolClassifier(Recognizer):
     ) -> None:
         self.context = context
         self.pace = pace
+        self.keep_direction = keep_direction
         self.augmenter = augmenter
         self.preprocessor = preprocessor
         self.features = features
@@ -139,9 +147,14 @@ class SymbolClassifier(Recognizer):
             ("hbf49", HBF49(n_jobs=n_jobs)),
         ]
         weights = {"orientations": 1.4, "directions": 0.9, "trajectory": 0.5, "hbf49": 0.7}
+        augmenter = InkAugmenter(0, min_class_size=_CLASS_SIZE, n_jobs=n_jobs)
+        preprocessor = InkPreprocessor(**dict.fromkeys(off, False), n_jobs=n_jobs)
+        if getattr(self, "keep_direction_", self.keep_direction is True):
+            augmenter.set_params(reverse=0)
+            preprocessor.set_params(orient=False)
         return {
-            "augmenter": InkAugmenter(0, min_class_size=_CLASS_SIZE, n_jobs=n_jobs),
-            "preprocessor": InkPreprocessor(**dict.fromkeys(off, False), n_jobs=n_jobs),
+            "augmenter": augmenter,
+            "preprocessor": preprocessor,
             "features": FeatureUnion(features, transformer_weights=weights),
             "classifier": KernelSVC(C=4, gamma=0.9, tol=0.01, n_jobs=n_jobs),
         }
@@ -150,6 +163,7 @@ class SymbolClassifier(Recognizer):
         super()._check_parameters()
         check_option("context", self.context, (True, False))
         check_option("pace", self.pace, (True, False))
+        check_option("keep_direction", self.keep_direction, ("auto", True, False))
         if not isinstance(self.augmenter, InkAugmenter | None):
             raise ValueError(f"augmenter must be an InkAugmenter or None; got {self.augmenter!r}.")
         for name in "preprocessor", "features":
@@ -171,6 +185,13 @@ class SymbolClassifier(Recognizer):
             if not (finite := np.isfinite(hints).all(axis=1)).all():
                 raise ValueError(f"Sample {finite.argmin()} has NaN or infinity in its context.")
         return _Symbols(ink, hints)
+
+    def _fit(self, samples: _Symbols, y: np.ndarray) -> Self:
+        if self.keep_direction == "auto":
+            self.keep_direction_ = _share_of_reversed_classes(samples.ink, y) >= 1 / 20
+        else:
+            self.keep_direction_ = bool(self.keep_direction)
+        return super()._fit(samples, y)
 
     def _augment(
         self,
@@ -225,3 +246,12 @@ class SymbolClassifier(Recognizer):
         tags = super().__sklearn_tags__()
         tags.input_tags.two_d_array = False
         return tags
+
+
+def _share_of_reversed_classes(ink: Ink, y: np.ndarray) -> float:
+    """Return the share of classes whose mean path, run backward, is that of another class."""
+    n = 8
+    places = np.asarray(Trajectory(n, stretch=0, n_jobs=1).transform(ink))[:, : 2 * n]
+    paths = pd.DataFrame(places).groupby(y).mean().to_numpy()
+    distances = cdist(paths.reshape(-1, 2, n)[..., ::-1].reshape(-1, 2 * n), paths)
+    return float(np.mean(distances.min(axis=1) < distances.diagonal() / 5))

@@ -76,6 +76,17 @@ def test_stroke_order_and_direction_matter_little(model):
     assert model.score(backward, y_test) > model.score(X_test, y_test) - 0.02
 
 
+def test_direction_is_kept_where_it_tells_classes_apart(model):
+    swipes = [[[(0, 0), end]] for end in [(9, 0), (-9, 0), (0, 9), (0, -9)]]
+    labels = ["right", "left", "down", "up"]
+    fitted = SymbolClassifier().fit(DIGITS, DIGIT_LABELS).partial_fit(swipes, labels)
+    drawn = InkAugmenter(20, reverse=0, random_state=1).fit_resample(swipes, labels)
+    assert fitted.score(*drawn) == 1
+    assert fitted.keep_direction_
+    assert not model.keep_direction_
+    assert not SymbolClassifier(keep_direction=False).fit(swipes, labels).keep_direction_
+
+
 def test_position_units_and_batching_have_no_effect(model):
     expected = model.predict_proba(X_test)
     moved = Ink.from_arrays(X_test.points * 0.037 - (1e4, 70), *X_test.arrays[1:])
