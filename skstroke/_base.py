@@ -31,7 +31,7 @@ def map_chunks(function: Callable[..., Result], ink: Ink, n_jobs: int | None) ->
     return map_ranges(run, len(ink), CHUNK_SIZE, n_jobs) or [run(0, 0)]
 
 
-class InkTransformer(TransformerMixin, BaseEstimator, ABC, auto_wrap_output_keys=None):
+class InkTransformer(TransformerMixin, BaseEstimator, ABC, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """A transformer that treats each symbol alone, and so has nothing to learn."""
 
     n_jobs: int | None
@@ -67,10 +67,10 @@ class _Output(TransformerMixin):
         return features
 
 
-class InkFeatures(InkTransformer, _Output, auto_wrap_output_keys=None):
+class InkFeatures(InkTransformer, _Output, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """A transformer of each symbol into a row of named numbers."""
 
-    def transform(self, X: Any) -> Any:
+    def transform(self, X: Any) -> Any:  # type: ignore[override]
         """Describe each symbol.
 
         Parameters
@@ -103,7 +103,7 @@ class InkFeatures(InkTransformer, _Output, auto_wrap_output_keys=None):
     def _feature_names(self) -> list[str]: ...
 
 
-class InkStep(InkTransformer, auto_wrap_output_keys=None):
+class InkStep(InkTransformer, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """A transformer of ink into ink."""
 
     def transform(self, X: Any) -> Ink:

@@ -36,7 +36,7 @@ _ONE_SAMPLE_TEMPERATURE = 0.8
 class Recognizer(ClassifierMixin, BaseEstimator, ABC):
     """A classifier of raw samples, which a subclass knows how to check, copy and describe.
 
-    A subclass takes the parameters annotated here. Its "samples" are whatever `_check_samples`
+    A subclass takes the parameters annotated first. Its "samples" are whatever `_check_samples`
     returns: anything with a length that a slice or an index array selects from.
     """
 
@@ -46,6 +46,11 @@ class Recognizer(ClassifierMixin, BaseEstimator, ABC):
     reject_label: Any
     random_state: Any
     n_jobs: int | None
+
+    classes_: np.ndarray
+    class_count_: np.ndarray
+    _class_sums: np.ndarray
+    _remembered: list[np.ndarray]
 
     @abstractmethod
     def _check_samples(self, X: Any, reset: bool) -> Any:

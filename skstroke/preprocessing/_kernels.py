@@ -67,7 +67,7 @@ def smooth(points: np.ndarray, strokes: np.ndarray, weights: np.ndarray) -> Stro
 
 
 @jit
-def _hook_size(stroke: np.ndarray, end: int, reach: float, min_cosine: float) -> int:
+def _hook_size(stroke: np.ndarray, end: int | np.int64, reach: float, min_cosine: float) -> int:
     """Count the points from `end` to the farthest sharp turn that is less than `reach` away."""
     step = -1 if end else 1
     size, arc, ux, uy = 0, 0.0, math.nan, math.nan  # No direction yet, so no turn.
