@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skstroke._jit import jit
-from skstroke.svm._gram import look_up_block, subtract_looked_up
+from skstroke.svm._gram import SMALL_BLOCK, LastBlock, look_up_block, subtract_looked_up
 from skstroke.svm._kernel import (
     LARGEST_SINGLE_SIZE,
     SINGLE_ROUNDING,
@@ -31,6 +31,7 @@ class Limits(NamedTuple):
     max_steps: int
     max_block: int
     cancelled: np.ndarray
+    last_block: LastBlock
 
 
 class Progress(NamedTuple):
@@ -103,15 +104,17 @@ def subtract_sum(
 
 
 @jit(splice=True)
-def _kernel_block(lifted: Lifted, rows: np.ndarray, buffer: np.ndarray) -> np.ndarray:
+def _kernel_block(
+    lifted: Lifted, rows: np.ndarray, buffer: np.ndarray, last: LastBlock
+) -> np.ndarray:
     if len(lifted.gram) and buffer.itemsize == 4:
-        return look_up_block(lifted.gram, rows, buffer)
+        return look_up_block(lifted.gram, rows, buffer, last)
     centers = gather_centers(lifted.points, rows, padded(len(rows)), buffer)[0]
     return kernel_values(centers, gather(lifted.points, rows, buffer), lifted.degree, buffer)
 
 
 @jit
-def _choose_working_set(active: Samples, depth: int, limits: Limits) -> np.ndarray:
+def _choose_working_set(lifted: Lifted, active: Samples, limits: Limits) -> np.ndarray:
     """Choose the free samples and the worst violators, with the worst pair always among them."""
     _, coef, lower, upper, residuals = active
     priorities = np.empty(len(coef), np.float32)
@@ -137,7 +140,8 @@ def _choose_working_set(active: Samples, depth: int, limits: Limits) -> np.ndarr
     n_others = 24 + min(0.7 * n_violators + 0.2 * n_free, 128 + n_free)
     size = padded(n_free + int(n_others))
     # One block of all samples saves many smaller ones: the more so, the dearer a kernel value.
-    if len(coef) < (1.3 + depth / 100) * size:
+    depth = 0 if len(lifted.gram) else lifted.points.shape[1]
+    if len(coef) < (1.3 + depth / 100) * size or 0 < len(lifted.gram) <= SMALL_BLOCK:
         size = len(coef)
     return top_positions(priorities, min(size, limits.max_block))
 
@@ -170,14 +174,12 @@ def optimize(
         if n_steps >= max_steps or limits.cancelled[0]:
             return Progress(STOPPED, n_steps, bias, noise)
 
-        chosen = _choose_working_set(
-            active, 0 if len(lifted.gram) else lifted.points.shape[1], limits
-        )
+        chosen = _choose_working_set(lifted, active, limits)
         work, size = take(active, chosen), len(chosen)
         is_whole = size == len(rows)
         if len(buffer) < padded(size) ** 2:
             buffer = aligned_empty(padded(size) ** 2, like)
-        block = _kernel_block(lifted, work.rows, buffer)
+        block = _kernel_block(lifted, work.rows, buffer, limits.last_block)
         # Solving a part much further than the whole is wasted when the other samples join in.
         tol = 0.9 * limits.tol if is_whole else max(0.5 * limits.tol, 0.2 * gap)
         allowed = min(max_steps - n_steps, max(30 * size, 3 * len(rows)))

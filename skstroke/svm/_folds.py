@@ -140,6 +140,8 @@ class FoldScorer:
         if self._gram_pays(svm, len(folds)):
             lifted = with_gram(lifted, svm.n_jobs)
         solved = stack.solve_path(lifted, stack.rows, [svm.C for svm in path], make_settings(svm))
+        if self.scorer is None:  # Otherwise each model warns for itself.
+            warn_unless_converged(join_solutions(solved))
         fit_time, outcomes = (time.perf_counter() - started) / len(path) / len(folds), []
         by_fold = zip(*map(stack.split, solved), strict=True)
         for fold, problem, solutions in zip(folds, stack.problems, by_fold, strict=True):
@@ -169,7 +171,6 @@ class FoldScorer:
         n_jobs: int | None,
     ) -> list[float]:
         joined, n_classes = join_solutions(solutions), len(problem.classes)
-        warn_unless_converged(joined)
 
         def winners(margins: np.ndarray) -> np.ndarray:
             parts = margins.reshape(len(solutions), problem.coding.n_tasks, -1)

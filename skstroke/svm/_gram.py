@@ -1,5 +1,7 @@
 """The whole kernel matrix, for samples so few that looking values up beats computing them again."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from skstroke._jit import jit
@@ -15,8 +17,21 @@ from skstroke.svm._kernel import (
     padded,
 )
 
+SMALL_BLOCK = 384
 _TILE = 128
 _THREAD_WORK = 50_000_000  # In multiplications.
+
+
+class LastBlock(NamedTuple):
+    """The last small block that was looked up: the tasks of one-vs-all all want the same."""
+
+    rows: np.ndarray  # Ended by -1.
+    values: np.ndarray
+
+
+def no_block() -> LastBlock:
+    """Return room for one thread's last block."""
+    return LastBlock(np.full(SMALL_BLOCK + 1, -1), np.empty(SMALL_BLOCK**2, np.float32))
 
 
 def gram_pays(n_samples: int, n_tasks: int, memory: int) -> bool:
@@ -56,10 +71,20 @@ def _fill_strip(gram: np.ndarray, tiles: np.ndarray, lifted: Lifted, rows: np.nd
 
 
 @jit
-def look_up_block(gram: np.ndarray, rows: np.ndarray, buffer: np.ndarray) -> np.ndarray:
-    """Copy some rows and the same columns into `buffer`, padded with zeros to whole vectors."""
-    size = padded(len(rows))
-    block = buffer[: size * size].reshape(size, size)
+def look_up_block(
+    gram: np.ndarray, rows: np.ndarray, buffer: np.ndarray, last: LastBlock
+) -> np.ndarray:
+    """Return some rows and the same columns, padded with zeros to whole vectors."""
+    size, is_small = padded(len(rows)), len(rows) <= SMALL_BLOCK
+    block = (last.values.view(buffer.dtype) if is_small else buffer)[: size**2].reshape(size, size)
+    if is_small:
+        is_same = last.rows[len(rows)] < 0
+        last.rows[len(rows)] = -1
+        for i in range(len(rows)):
+            is_same &= last.rows[i] == rows[i]
+            last.rows[i] = rows[i]
+        if is_same:
+            return block
     for i in range(len(rows), size):
         for k in range(size):
             block[i, k] = block[k, i] = 0

@@ -8,12 +8,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_random_state
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skstroke._validation import check_features, check_number, check_option
+from skstroke._scores import winners
+from skstroke._validation import check_features, check_number, check_option, encode_labels
 from skstroke.multiclass._decomposition import VOTES, decode
-from skstroke.multiclass._meta import winners
 from skstroke.svm._libsvm_calls import KERNELS, Predictor, Solution, train
 from skstroke.svm._parameters import check_parameters, class_weights, make_kernel
 from skstroke.svm._svc import KernelSVC
@@ -90,11 +89,11 @@ class LibSVC(ClassifierMixin, BaseEstimator):
         check_number("degree", self.degree, integer=True, at_most=np.iinfo(np.intc).max)
         check_option("probability", self.probability, (False, True))
         values, targets = validate_data(self, X, y, dtype=np.float64)
-        check_classification_targets(targets)
-        classes, firsts, labels = np.unique(targets, return_index=True, return_inverse=True)
+        classes, labels = encode_labels(targets)
         if len(classes) < 2:
             raise ValueError("LibSVC needs two classes or more; got 1 class.")
-        weights = class_weights(self.class_weight, classes, labels)[firsts]
+        weights = np.empty(len(classes))
+        weights[labels] = class_weights(self.class_weight, classes, labels)
         if not weights.all():
             raise ValueError("class_weight must be positive.")
         kernel: dict[str, Any] = {

@@ -16,6 +16,7 @@ from skstroke._threads import map_cancellably
 from skstroke.multiclass._decomposition import Coding
 from skstroke.svm._active_set import Limits
 from skstroke.svm._expansion import Expansion, SparseCoefs
+from skstroke.svm._gram import no_block
 from skstroke.svm._kernel import LANES, Lifted
 from skstroke.svm._ledger import (
     OPTIMAL,
@@ -35,7 +36,7 @@ _LEAST_STAGE_WORK = 5e5  # In kernel values: a stage with fewer is not worth its
 # A stage only has to tell which samples matter to the next; the last, to the first full scan.
 _STAGE_TOL, _LAST_STAGE_TOL = 0.1, 0.02
 _GUESS_SHARE = 0.12  # Of its samples, those that a task rechecks rather than wait for a scan.
-_MAX_CHUNKS, _MEMBERS_PER_CHUNK = 64, 5000
+_MAX_CHUNKS, _MEMBERS_PER_CHUNK = 64, 10_000
 
 
 class Solver:
@@ -133,13 +134,17 @@ class Solver:
         max_block = min(max(math.isqrt(settings.memory // 8) // LANES, 8) * LANES, MAX_BLOCK)
 
         def advance_chunk(chunk: np.ndarray, cancelled: np.ndarray) -> None:
-            limits = Limits(tol, self.error_share * tol, settings.max_steps, max_block, cancelled)
+            limits = Limits(
+                tol, self.error_share * tol, settings.max_steps, max_block, cancelled, no_block()
+            )
             advance_tasks(self.lifted, ledger, chunk, costs, self.n_seen, limits, policy)
 
-        # The largest first and dealt out in turn, so that the threads finish together.
-        tasks = tasks[np.argsort(-ledger.records["n_support"][tasks], kind="stable")]
-        n_chunks = min(2 + len(ledger.coef) // _MEMBERS_PER_CHUNK, _MAX_CHUNKS, len(tasks))
-        chunks = [tasks[at::n_chunks].copy() for at in range(n_chunks)]
+        n_chunks = min(1 + len(ledger.coef) // _MEMBERS_PER_CHUNK, _MAX_CHUNKS, len(tasks))
+        if len(self.lifted.gram):  # Neighbouring tasks may share a block.
+            chunks = np.array_split(tasks, max(n_chunks, 1))
+        else:  # The largest first and dealt out in turn, so that the threads finish together.
+            tasks = tasks[np.argsort(-ledger.records["n_support"][tasks], kind="stable")]
+            chunks = [tasks[at::n_chunks].copy() for at in range(n_chunks)]
         map_cancellably(advance_chunk, chunks, settings.n_jobs)
 
     def _scan(self, tasks: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> float:

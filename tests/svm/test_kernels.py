@@ -12,7 +12,7 @@ from skstroke._exponential import exp2_in_place
 from skstroke.multiclass._decomposition import decode, encode, match_tasks
 from skstroke.svm._active_set import subtract_sum
 from skstroke.svm._expansion import Expansion, SparseCoefs
-from skstroke.svm._gram import look_up_block, with_gram
+from skstroke.svm._gram import look_up_block, no_block, with_gram
 from skstroke.svm._kernel import DOUBLE, SINGLE, Kernel, choose_origin
 from skstroke.svm._ranking import top_positions
 from skstroke.svm._smo import gap_and_bias, minimize_on_block
@@ -61,8 +61,10 @@ def test_whole_matrix_and_its_blocks(parameters):
     gram, rows = with_gram(lift(parameters, X), 2).gram, np.arange(299, 0, -9)
     assert_allclose(gram, naive.kernel(X, X, *parameters), rtol=1e-5, atol=1e-6)
     assert_array_equal(gram, gram.T)
-    block = look_up_block(gram, rows, np.full(10_000, np.nan, np.float32))
-    assert_array_equal(block, np.pad(gram[np.ix_(rows, rows)], (0, 48 - len(rows))))
+    last, buffer = no_block(), np.full(500**2, np.nan, np.float32)
+    for chosen in rows, rows, rows[:-1], rows, rows - 1, np.arange(400) % 300, rows - 1:
+        expected = np.pad(gram[np.ix_(chosen, chosen)], (0, -len(chosen) % 16))
+        assert_array_equal(look_up_block(gram, chosen, buffer, last), expected)
 
 
 @pytest.mark.parametrize("has_gram", [False, True])

@@ -197,13 +197,13 @@ def test_progress_goes_to_standard_error(capsys):
 
 
 def test_memory_is_far_below_the_kernel_matrix():
-    X, y = make_blobs(20_000, centers=30, random_state=0, center_box=(-40, 40))
-    model = KernelSVC(gamma=0.02, cache_size=2).fit(X[:3000], y[:3000])
+    X, y = make_blobs(8000, centers=5, random_state=0, center_box=(-40, 40))
+    model = KernelSVC(gamma=0.02, cache_size=2).fit(X, y)
     tracemalloc.start()
     model.fit(X, y)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 20 * 2**20
+    assert peak < 8 * 2**20  # The matrix would take 256.
 
 
 @pytest.mark.skipif(not hasattr(signal, "pthread_kill"), reason="sends a POSIX signal")
