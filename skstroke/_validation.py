@@ -1,4 +1,4 @@
-"""Checks of estimator parameters, with messages that name the parameter and what it accepts."""
+"""Checks of parameters, features, labels and weights, with messages that say what is wrong."""
 
 import math
 from collections.abc import Collection
@@ -82,3 +82,13 @@ def encode_labels(y: Any) -> tuple[np.ndarray, np.ndarray]:
     # Repeated, or scikit-learn would suspect that one sample a class is a regression target.
     check_classification_targets(classes.repeat(3))
     return classes.astype(y.dtype), labels
+
+
+def encode_weighted_labels(
+    y: Any, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the samples that have any weight, and `encode_labels` of those alone."""
+    classes, labels = encode_labels(y)
+    used = np.flatnonzero(weights)
+    present, labels = np.unique(labels[used], return_inverse=True)
+    return used, classes[present], labels

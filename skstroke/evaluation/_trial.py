@@ -10,6 +10,7 @@ import pandas as pd
 from sklearn.model_selection import cross_validate
 from sklearn.utils import _safe_indexing
 
+from skstroke._scores import class_columns
 from skstroke.evaluation._splits import Fold
 
 _REHEARSAL_SIZE = 4000  # Enough to reach the kernels that only large inputs use.
@@ -72,8 +73,7 @@ def class_scores(model: Any, X: Any) -> np.ndarray | None:
         return np.asarray(model.predict_proba(X))
     if not hasattr(model, "decision_function"):
         return None
-    scores = np.asarray(model.decision_function(X))
-    scores = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
+    scores = class_columns(np.asarray(model.decision_function(X)))
     return scores if scores.shape[1] == len(model.classes_) else None
 
 

@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils import Tags, _safe_indexing, get_tags, indexable
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skstroke._validation import check_option, check_sample_weight
+from skstroke._scores import winners
+from skstroke._validation import check_option, check_sample_weight, encode_weighted_labels
 from skstroke.multiclass._decomposition import (
     CONFIDENCES,
     ONE_VS_ALL,
@@ -30,7 +30,6 @@ from skstroke.multiclass._meta import (
     fit_clone,
     put_first,
     shares_work,
-    winners,
 )
 
 _MAX_MARGINS = 1 << 24  # Held at once: a hundred classes give each sample five thousand.
@@ -82,11 +81,10 @@ class _BinaryTasks(MetaClassifier, ABC):
         return self
 
     def _fit_clones(self, X: Any, y: np.ndarray, decomposition: str, sample_weight: Any) -> None:
-        check_classification_targets(y)
         X, y = indexable(X, y)
-        weights = None if sample_weight is None else check_sample_weight(sample_weight, len(y))
-        used = np.arange(len(y)) if weights is None else np.flatnonzero(weights)
-        classes, labels = np.unique(y[used], return_inverse=True)
+        checked = check_sample_weight(sample_weight, len(y))
+        used, classes, labels = encode_weighted_labels(y, checked)
+        weights = None if sample_weight is None else checked
         if len(classes) < 2:
             raise ValueError(f"{type(self).__name__} needs two classes or more; got 1 class.")
         pairwise = get_tags(self).input_tags.pairwise

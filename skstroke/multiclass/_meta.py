@@ -9,6 +9,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clo
 from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags, get_tags
 
+from skstroke._scores import class_columns
+
 TINY = np.finfo(np.float64).tiny
 
 
@@ -79,18 +81,13 @@ def class_scores(fitted: Any, X: Any) -> np.ndarray:
     """Return `confidences` with a column for each class, even if there are two."""
     scores = confidences(fitted, X)
     if scores.ndim == 1:
-        return np.column_stack([-scores, scores])
+        return class_columns(scores)
     if (
         scores.shape[1] != len(fitted.classes_)
         or getattr(fitted, "decision_function_shape", "") == "ovo"
     ):
         raise ValueError("The base's decision_function must have one column for each class.")
     return scores
-
-
-def winners(scores: np.ndarray) -> np.ndarray:
-    """Return the index of the class that each row of a decision function favours."""
-    return (scores > 0).astype(np.intp) if scores.ndim == 1 else scores.argmax(axis=1)
 
 
 def put_first(values: np.ndarray, columns: np.ndarray) -> np.ndarray:

@@ -10,6 +10,7 @@ from sklearn.utils import check_consistent_length, check_random_state, column_or
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.parallel import Parallel, delayed
 
+from skstroke._scores import winners
 from skstroke._validation import check_features, check_number, check_option
 from skstroke.multiclass._meta import (
     MetaClassifier,
@@ -17,7 +18,6 @@ from skstroke.multiclass._meta import (
     class_scores,
     confidences,
     put_first,
-    winners,
 )
 from skstroke.multiclass._tree_growth import Base, Judge, take_rows
 from skstroke.tree._kernels import CRITERIA, LEAF

@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skstroke._threads import map_ranges
-from skstroke._validation import check_number, check_option
+from skstroke._validation import check_number, check_option, encode_labels
 from skstroke.image._input import Shape, as_rows, check_like_fitted, resolve_shape
 from skstroke.neighbors._planes import (
     centre_and_scale,
@@ -33,8 +32,7 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
         """Record the images' shape and the classes; return flat rows and indices of classes."""
         rows, self.image_shape_ = as_rows(X)
         rows, y = validate_data(self, rows, y, dtype=np.float64)
-        check_classification_targets(y)
-        self.classes_, labels = np.unique(y, return_inverse=True)
+        self.classes_, labels = encode_labels(y)
         self.mean_, self.scale_ = centre_and_scale(rows)
         return rows, labels
 

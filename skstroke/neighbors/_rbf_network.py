@@ -5,6 +5,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.linear_model import RidgeClassifier
 
+from skstroke._scores import winners
 from skstroke._validation import check_number
 from skstroke.neighbors._base import ImageClassifier
 from skstroke.neighbors._planes import standardize
@@ -89,8 +90,8 @@ class RBFNetworkClassifier(ImageClassifier):
 
     def predict(self, X: Any) -> np.ndarray:
         """Return the class with the highest score."""
-        scores = self.decision_function(X)
-        return self.classes_[scores.argmax(axis=1) if scores.ndim == 2 else 1 * (scores > 0)]
+        columns = winners(self.decision_function(X))
+        return self.classes_[columns]
 
     def _squared_distances(self, rows: np.ndarray) -> np.ndarray:
         rows, centres = (standardize(r, self.mean_, self.scale_) for r in (rows, self.prototypes_))

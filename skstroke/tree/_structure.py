@@ -5,11 +5,16 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skstroke._jit import frozen
-from skstroke._validation import FLOATS, check_features, check_number, check_sample_weight
+from skstroke._validation import (
+    FLOATS,
+    check_features,
+    check_number,
+    check_sample_weight,
+    encode_weighted_labels,
+)
 from skstroke.tree._kernels import LEAF, descend
 
 _CLASSES_SHOWN = 8
@@ -166,10 +171,8 @@ class TreeEstimator(BaseEstimator):
         """Validate, and return the samples that have any weight."""
         self.__dict__.pop("tree_", None)  # Should this fit fail, its width is not the old tree's.
         X, y = validate_data(self, X, y, dtype=FLOATS)
-        check_classification_targets(y)
         weights = check_sample_weight(sample_weight, len(y))
-        used = np.flatnonzero(weights)
-        self.classes_, labels = np.unique(y[used], return_inverse=True)
+        used, self.classes_, labels = encode_weighted_labels(y, weights)
         return Samples(X if weights.all() else X[used], labels, weights[used])
 
     def _fitted_tree(self) -> Tree:

@@ -1,0 +1,17 @@
+"""Reading a decision function, which for two classes is one score that favours the second."""
+
+import numpy as np
+
+
+def class_columns(scores: np.ndarray) -> np.ndarray:
+    """Return a column for each class, even if there are two."""
+    return np.column_stack([-scores, scores]) if _is_binary(scores) else scores
+
+
+def winners(scores: np.ndarray) -> np.ndarray:
+    """Return the index of the class that each row favours, the first among equals."""
+    return (scores.ravel() > 0).astype(np.intp) if _is_binary(scores) else scores.argmax(axis=1)
+
+
+def _is_binary(scores: np.ndarray) -> bool:
+    return scores.shape[1:] in ((), (1,))
