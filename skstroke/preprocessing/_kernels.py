@@ -67,7 +67,7 @@ def smooth(points: np.ndarray, strokes: np.ndarray, weights: np.ndarray) -> Stro
 
 
 @jit
-def _hook_size(stroke: np.ndarray, end: int | np.int64, reach: float, min_cosine: float) -> int:
+def _hook_size(stroke: np.ndarray, end: int, reach: float, min_cosine: float) -> int:
     """Count the points from `end` to the farthest sharp turn that is less than `reach` away."""
     step = -1 if end else 1
     size, arc, ux, uy = 0, 0.0, math.nan, math.nan  # No direction yet, so no turn.
@@ -95,7 +95,8 @@ def outside_hooks(
     for s in range(len(strokes) - 1):
         stroke = points[strokes[s] : strokes[s + 1]]
         reach, last = max_share * path_length(stroke), len(stroke) - 1
-        head = _hook_size(stroke, np.int64(0), reach, min_cosine)
+        # A literal 0 would be a type of its own, and compile the helper twice.
+        head = _hook_size(stroke, np.int64(0), reach, min_cosine)  # type: ignore[arg-type]
         tail = _hook_size(stroke, last, reach, min_cosine)
         for i in range(len(stroke)):
             keep[strokes[s] + i] = head <= i <= last - tail
