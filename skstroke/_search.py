@@ -1,15 +1,21 @@
 """What the parameter searches share: their table of results, and their refitted estimator."""
 
+import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from scipy.stats import rankdata
-from sklearn.base import BaseEstimator, MetaEstimatorMixin
+from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone
 from sklearn.metrics import check_scoring
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
+
+
+def configure(estimator: Any, params: Mapping[str, Any]) -> Any:
+    """Return a fresh estimator with `params`, which may be estimators themselves."""
+    return clone(estimator).set_params(**clone(params, safe=False))
 
 
 def search_results(
@@ -26,9 +32,21 @@ def search_results(
         results |= {f"split{k}_test_{metric}": column for k, column in enumerate(table.T)}
         means = results[f"mean_test_{metric}"] = table.mean(axis=1)
         results[f"std_test_{metric}"] = table.std(axis=1)
-        losses = np.where(np.isnan(means), np.inf, -means)
-        results[f"rank_test_{metric}"] = rankdata(losses, "min").astype(np.int32)
+        results[f"rank_test_{metric}"] = rank_scores(means)
     return results
+
+
+def time_results(fit_times: np.ndarray, score_times: np.ndarray) -> dict[str, np.ndarray]:
+    """Return the columns of `cv_results_` for times that are laid out as the scores are."""
+    results = {}
+    for name, table in ("fit_time", fit_times), ("score_time", score_times):
+        results |= {f"mean_{name}": table.mean(axis=1), f"std_{name}": table.std(axis=1)}
+    return results
+
+
+def rank_scores(means: np.ndarray) -> np.ndarray:
+    """Rank from 1 for the highest. Equals share a rank, and NaN comes last."""
+    return rankdata(np.where(np.isnan(means), np.inf, -means), "min").astype(np.int32)
 
 
 def _best_has(method: str) -> Callable[[Any], bool]:
@@ -42,8 +60,19 @@ class RefittedSearch(MetaEstimatorMixin, BaseEstimator):
 
     estimator: Any
     best_estimator_: Any
+    best_params_: dict[str, Any]
     refit: Any
     scoring: Any
+
+    def _refit(self, X: Any, y: Any, **fit_params: Any) -> None:
+        """Fit the best candidate if `refit` says so, and forget that of an earlier search."""
+        for name in "best_estimator_", "refit_time_":
+            vars(self).pop(name, None)
+        if self.refit:
+            started = time.perf_counter()
+            best = configure(self.estimator, self.best_params_)
+            self.best_estimator_ = best.fit(X, y, **fit_params)
+            self.refit_time_ = time.perf_counter() - started
 
     def _input_of_best(self, X: Any) -> Any:
         """Return what the best estimator takes in place of `X`."""

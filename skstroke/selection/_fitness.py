@@ -5,22 +5,17 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 from sklearn.exceptions import FitFailedWarning
 from sklearn.model_selection import cross_validate
 from sklearn.utils.parallel import Parallel, delayed
 
+from skstroke._search import configure
 from skstroke.selection._genome import Candidate
 from skstroke.svm import KernelSVC
 from skstroke.svm._folds import FoldScorer
 
 # Means of the same scores in another order must tie.
 _DECIMALS = 12
-
-
-def configure(estimator: Any, params: dict[str, Any]) -> Any:
-    """Return a fresh estimator with `params`, which may be estimators themselves."""
-    return clone(estimator).set_params(**clone(params, safe=False))
 
 
 def select(X: Any, support: np.ndarray) -> Any:

@@ -1,11 +1,9 @@
 """A genetic search over features and parameters."""
 
-import time
 from collections.abc import Iterator, Mapping
 from typing import Any, Self
 
 import numpy as np
-from scipy.stats import rankdata
 from sklearn.base import is_classifier
 from sklearn.feature_selection import SelectorMixin
 from sklearn.model_selection import check_cv
@@ -13,11 +11,11 @@ from sklearn.utils import Tags, check_random_state, get_tags, indexable
 from sklearn.utils.validation import check_is_fitted, validate_data
 from tqdm import tqdm
 
-from skstroke._search import RefittedSearch, search_results
+from skstroke._search import RefittedSearch, configure, rank_scores, search_results, time_results
 from skstroke._validation import check_number, check_option
 from skstroke.image._input import as_rows
 from skstroke.selection._breeding import breed
-from skstroke.selection._fitness import Archive, configure, select
+from skstroke.selection._fitness import Archive, select
 from skstroke.selection._genome import Genome
 
 
@@ -152,12 +150,7 @@ class GeneticSearchCV(SelectorMixin, RefittedSearch):
         self._run(genome, archive)
         archive.warn_of_failures()
         self._record(archive)
-        self.__dict__.pop("best_estimator_", None)
-        if self.refit:
-            started = time.perf_counter()
-            best = configure(self.estimator, self.best_params_)
-            self.best_estimator_ = best.fit(select(X, self.support_), y)
-            self.refit_time_ = time.perf_counter() - started
+        self._refit(select(X, self.support_), y)
         return self
 
     def transform(self, X: Any) -> Any:
@@ -235,11 +228,10 @@ class GeneticSearchCV(SelectorMixin, RefittedSearch):
     def _record(self, archive: Archive) -> None:
         params, supports, _ = zip(*archive.candidates, strict=True)
         scores, *times = np.array(archive.outcomes).transpose(2, 0, 1)
-        results = self.cv_results_ = search_results(params, {"score": scores})
-        for name, table in zip(("fit_time", "score_time"), times, strict=True):
-            results[f"mean_{name}"], results[f"std_{name}"] = table.mean(axis=1), table.std(axis=1)
-        losses = [archive.loss(index)[0] for index in range(len(params))]
-        results["rank_test_score"] = rankdata(losses, "min").astype(np.int32)
+        results = self.cv_results_ = search_results(params, {"score": scores}) | time_results(
+            *times
+        )
+        results["rank_test_score"] = rank_scores(np.array(archive.means))  # Rounded, to tie.
         results["support"] = np.array(supports)
         results["n_features"] = results["support"].sum(axis=1)
         self.n_splits_ = scores.shape[1]

@@ -14,6 +14,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import skstroke
+from skstroke._search import configure
 from skstroke.datasets import make_symbols
 from skstroke.features import HBF49
 from skstroke.selection import GeneticSearchCV, _fitness
@@ -47,12 +48,12 @@ def test_scores_are_those_of_cross_validation(estimator, space, scoring):
     search = small_search(estimator, space, scoring=scoring, cv=3).fit(X, Y)
     results = search.cv_results_
     for index, params in enumerate(results["params"]):
-        model, columns = _fitness.configure(estimator, params), X[:, results["support"][index]]
+        model, columns = configure(estimator, params), X[:, results["support"][index]]
         found = [results[f"split{k}_test_score"][index] for k in range(3)]
         assert_allclose(found, cross_val_score(model, columns, Y, cv=3, scoring=scoring))
     assert search.best_score_ == pytest.approx(results["mean_test_score"].max())
     assert results["rank_test_score"][search.best_index_] == 1
-    refitted = _fitness.configure(estimator, search.best_params_).fit(X[:, search.support_], Y)
+    refitted = configure(estimator, search.best_params_).fit(X[:, search.support_], Y)
     assert_array_equal(search.predict(X), refitted.predict(X[:, search.support_]))
 
 
