@@ -73,11 +73,7 @@ class TreeDisplay(Display):
                 "Expected a TreeDecompositionClassifier or a TwoingTreeClassifier; got "
                 f"{type(estimator).__name__}."
             )
-        n_features = estimator.n_features_in_
-        default = getattr(estimator, "feature_names_in_", [f"x{i}" for i in range(n_features)])
-        names = list(default if feature_names is None else feature_names)
-        if len(names) != n_features:
-            raise ValueError(f"There are {len(names)} feature_names for {n_features} features.")
+        names = estimator._name_features(feature_names)
         return cls(estimator.tree_, estimator.classes_, names).plot(ax=ax, max_depth=max_depth)
 
     def plot(self, ax: Axes | None = None, *, max_depth: int = 5) -> Self:
@@ -138,10 +134,9 @@ class TreeDisplay(Display):
         return f"{name}\n≤ {self.tree.threshold[node]:.3g}"
 
     def _content(self, node: int) -> str:
-        weights, n_samples = self.tree.value[node], self.tree.n_node_samples[node]
-        n_classes = np.count_nonzero(weights)
-        commonest = np.argsort(-weights, kind="stable")[: min(n_classes, _CLASSES_SHOWN)]
-        labels = [shorten(label, 12) for label in self.classes[commonest]]
+        ranked, n_samples = self.tree.ranked_classes(node), self.tree.n_node_samples[node]
+        n_classes = len(ranked)
+        labels = [shorten(label, 12) for label in self.classes[ranked[:_CLASSES_SHOWN]]]
         labels += ["…"] * int(n_classes > _CLASSES_SHOWN)
         sizes = f"{n_classes:,} class{'es' * int(n_classes > 1)}, "
         return f"{sizes}{n_samples:,} sample{'s' * int(n_samples > 1)}\n{'  '.join(labels)}"

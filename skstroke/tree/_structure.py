@@ -89,6 +89,10 @@ class Tree(NamedTuple):
         left, feature = frozen(self.children_left, np.int64), frozen(self.feature, np.int64)
         return descend(frozen(X), left, feature, frozen(self.threshold))
 
+    def ranked_classes(self, node: int) -> np.ndarray:
+        """Return the indices of the classes that reached a node, the heaviest first."""
+        return np.argsort(-self.value[node], kind="stable")[: np.count_nonzero(self.value[node])]
+
     def inner_levels(self) -> list[np.ndarray]:
         """Return the nodes that have children, one array for each depth."""
         levels, nodes = [], np.zeros(1, np.int64)
@@ -142,11 +146,8 @@ class TreeEstimator(BaseEstimator):
         tree = self._fitted_tree()
         if max_depth is not None:
             check_number("max_depth", max_depth, integer=True, at_least=0)
-        if feature_names is None:
-            numbered = [f"x{i}" for i in range(self.n_features_in_)]
-            feature_names = getattr(self, "feature_names_in_", numbered)
-        if len(names := list(feature_names)) != self.n_features_in_:
-            raise ValueError(f"Expected {self.n_features_in_} feature_names; got {len(names)}.")
+        names = self._name_features(feature_names)
+
         lines, pending = [], [(0, 0, "all")]
         while pending:
             node, depth, rule = pending.pop()
@@ -160,9 +161,19 @@ class TreeEstimator(BaseEstimator):
                 pending.append((children[node], depth + 1, "|   " * depth + test))
         return "\n".join(lines)
 
+    def _name_features(self, feature_names: Any) -> list[str]:
+        """Return the given names, or else the columns seen in `fit`, or else x0, x1, ..."""
+        if feature_names is None:
+            numbered = [f"x{i}" for i in range(self.n_features_in_)]
+            feature_names = getattr(self, "feature_names_in_", numbered)
+        if len(names := list(feature_names)) != self.n_features_in_:
+            raise ValueError(
+                f"There are {len(names)} feature_names for {self.n_features_in_} features."
+            )
+        return names
+
     def _describe_node(self, node: int) -> str:
-        value, n_samples = self.tree_.value[node], self.tree_.n_node_samples[node]
-        ranked = np.argsort(-value, kind="stable")[: np.count_nonzero(value)]
+        ranked, n_samples = self.tree_.ranked_classes(node), self.tree_.n_node_samples[node]
         shown = ", ".join(map(repr, self.classes_[ranked[:_CLASSES_SHOWN]].tolist()))
         more = f" and {len(ranked) - _CLASSES_SHOWN} more" * (len(ranked) > _CLASSES_SHOWN)
         return f"{n_samples} sample{'s' * int(n_samples != 1)} of {shown}{more}"

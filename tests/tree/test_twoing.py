@@ -111,7 +111,7 @@ def test_export():
     )
     assert model.export_text(max_depth=1).startswith("width <= 4.5: 5 samples of 'a',")
     assert model.export_text(["w"]).endswith("|   |   |   w > 8.5: 1 sample of 'j'")
-    with pytest.raises(ValueError, match="Expected 1 feature_names"):
+    with pytest.raises(ValueError, match=r"There are \d feature_names for 1"):
         model.export_text(["w", "h"])
 
 
