@@ -1,22 +1,17 @@
 """Run every model on every fold."""
 
-import os
 from collections.abc import Mapping
 from itertools import product
 from typing import Any
 
-import joblib
 import numpy as np
 import pandas as pd
-import sklearn
-from sklearn.base import clone
 from sklearn.utils import check_consistent_length
 from sklearn.utils.parallel import Parallel, delayed
-from sklearn.utils.validation import check_memory
 from tqdm import tqdm
 
-import skstroke
 from skstroke._validation import check_number
+from skstroke.evaluation._cache import TrialCache
 from skstroke.evaluation._splits import Fold, cross_validation, hold_out
 from skstroke.evaluation._study import Study
 from skstroke.evaluation._trial import Data, Trial, rehearse, run_trial
@@ -102,7 +97,7 @@ def evaluate(
         data = Data(X, y, test[0], _check_labels(*test))
         split = hold_out(y, data.y_test)
 
-    trials = _run_trials(named, data, split.folds, _Archive(memory, data), n_jobs, verbose)
+    trials = _run_trials(named, data, split.folds, TrialCache(memory, data), n_jobs, verbose)
     predictions, costs = [], []
     for name, (number, (train, tested)) in product(named, enumerate(split.folds)):
         predicted, ranks, fit_seconds, predict_seconds = trials[name, number]
@@ -130,45 +125,21 @@ def _check_labels(X: Any, y: Any) -> np.ndarray:
     return pd.Series(y).infer_objects().to_numpy()
 
 
-class _Archive:
-    """Finished trials. Only the calling process touches it, so workers need no shared disk."""
-
-    def __init__(self, memory: Any, data: Data) -> None:
-        memory = check_memory(os.fspath(memory) if isinstance(memory, os.PathLike) else memory)
-        self._store = memory.cache(_archived, ignore=["trial"], verbose=0)
-        self._in_use = memory.location is not None
-        self._data_key = self._in_use and joblib.hash(data, coerce_mmap=True)
-
-    def key(self, model: Any, fold: Fold) -> str:
-        versions = skstroke.__version__, sklearn.__version__
-        return joblib.hash((versions, self._data_key, clone(model), fold)) if self._in_use else ""
-
-    def get(self, key: str) -> Trial | None:
-        return self._store(key, None) if self._store.check_call_in_cache(key, None) else None
-
-    def put(self, key: str, trial: Trial) -> None:
-        self._store.call(key, trial)
-
-
-def _archived(key: str, trial: Trial | None) -> Trial | None:
-    return trial
-
-
 def _run_trials(
     models: Mapping[str, Any],
     data: Data,
     folds: list[Fold],
-    archive: _Archive,
+    cache: TrialCache,
     n_jobs: int | None,
     verbose: bool,
 ) -> dict[Task, Trial]:
     # Models take turns, so that a machine that slows down for a while slows them all.
     keys = {
-        (name, number): archive.key(model, fold)
+        (name, number): cache.key(model, fold)
         for number, fold in enumerate(folds)
         for name, model in models.items()
     }
-    trials = {task: trial for task, key in keys.items() if (trial := archive.get(key))}
+    trials = {task: trial for task, key in keys.items() if (trial := cache.get(key))}
     pending = [task for task in keys if task not in trials]
     with tqdm(
         desc="Warming up", total=len(keys), initial=len(trials), unit="fit", disable=not verbose
@@ -180,7 +151,7 @@ def _run_trials(
             delayed(_run_task)((name, number), models[name], data, folds[number])
             for name, number in pending
         ):
-            archive.put(keys[task], trial)
+            cache.put(keys[task], trial)
             trials[task] = trial
             progress.update()
     return trials
