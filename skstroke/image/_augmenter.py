@@ -9,18 +9,18 @@ from sklearn.utils import check_consistent_length, check_random_state, column_or
 
 from skstroke._jit import frozen
 from skstroke._threads import map_ranges
-from skstroke._validation import check_number
+from skstroke._validation import check_number, check_option
 from skstroke.image._base import PIXELS_PER_CHUNK
 from skstroke.image._input import Shape, as_rows, check_images
+from skstroke.image._polarity import INVERT_OPTIONS, ink_is_low
 from skstroke.image._warping import warp
 
 
 class ImageAugmenter(BaseEstimator):
     """More training images: the originals, then shifted, turned, bent and thickened copies.
 
-    Each copy draws its own distortion, uniformly within the limits below. Ink must be higher than
-    paper. Use it after `ImageNormalizer`, which would undo most of its work, and on training data
-    only.
+    Each copy draws its own distortion, uniformly within the limits below. Use it after
+    `ImageNormalizer`, which would undo most of its work, and on training data only.
 
     Parameters
     ----------
@@ -41,6 +41,9 @@ class ImageAugmenter(BaseEstimator):
         parts of a symbol against each other. Lengths are in halves of the longer side.
     thickness : float, default=0.025
         Largest move of the ink's edges, in or out, as a share of the longer side.
+    invert : "auto" or bool, default="auto"
+        Whether ink is lower than paper, as in a scan, and so which shade fills the edges of a
+        copy. "auto" follows most of the images. Copies keep the shades of their originals.
     image_shape : (int, int), default=None
         Height and width of flat rows that are not square. One of them may be -1.
     random_state : int, RandomState or None, default=None
@@ -69,6 +72,7 @@ class ImageAugmenter(BaseEstimator):
         shear: float = 0.1,
         bend: float = 0.07,
         thickness: float = 0.025,
+        invert: str | bool = "auto",
         image_shape: Shape | None = None,
         random_state: Any = None,
         n_jobs: int | None = -1,
@@ -81,6 +85,7 @@ class ImageAugmenter(BaseEstimator):
         self.shear = shear
         self.bend = bend
         self.thickness = thickness
+        self.invert = invert
         self.image_shape = image_shape
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -90,20 +95,25 @@ class ImageAugmenter(BaseEstimator):
         images, y = check_images(X, self.image_shape), column_or_1d(y)
         check_consistent_length(images, y)
         _, labels, counts = np.unique(y, return_inverse=True, return_counts=True)
+        check_option("invert", self.invert, INVERT_OPTIONS)
+        if is_inverted := ink_is_low(images[:, np.newaxis], self.invert):
+            images = np.negative(images, dtype=np.float64)
         out, sources = self._extend(images, counts[labels], len(counts), np.float64)
+        if is_inverted:
+            out *= -1
         return out.reshape(-1, *as_rows(X)[1] or (images[0].size,)), y[sources]
 
     def _extend(
         self, images: np.ndarray, class_sizes: np.ndarray, n_classes: int, dtype: DTypeLike
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Return the images followed by their copies, and the image behind each row."""
+        """Return images of high ink followed by their copies, and the image behind each row."""
         check_number("rotation", self.rotation, at_least=0, at_most=180)
         for name in "shift", "scale", "shear", "bend", "thickness":
             check_number(name, getattr(self, name), at_least=0, at_most=1)
-        random, originals = check_random_state(self.random_state), np.arange(len(images))
-        sources = originals.repeat(self._count_copies(class_sizes, n_classes, random))
-        fields = frozen(self._draw_fields(random, len(sources)))
-        growths = frozen(2 * self.thickness * random.uniform(-1, 1, len(sources)))
+        rng, originals = check_random_state(self.random_state), np.arange(len(images))
+        sources = originals.repeat(self._count_copies(class_sizes, n_classes, rng))
+        fields = frozen(self._draw_fields(rng, len(sources)))
+        growths = frozen(2 * self.thickness * rng.uniform(-1, 1, len(sources)))
         out = np.empty((len(images) + len(sources), *images.shape[1:]), dtype)
         out[: len(images)], copies = images, out[len(images) :]
 
@@ -116,7 +126,7 @@ class ImageAugmenter(BaseEstimator):
         return out, np.concatenate([originals, sources])
 
     def _count_copies(
-        self, class_sizes: np.ndarray, n_classes: int, random: np.random.RandomState
+        self, class_sizes: np.ndarray, n_classes: int, rng: np.random.RandomState
     ) -> int | np.ndarray:
         """Return how often to copy each image, given the size of its class."""
         check_number("n_copies", self.n_copies, integer=True, at_least=0)
@@ -124,13 +134,13 @@ class ImageAugmenter(BaseEstimator):
             return self.n_copies
         check_number("max_samples", self.max_samples, integer=True, at_least=1)
         room = np.clip(self.max_samples / (n_classes * class_sizes) - 1, 0, self.n_copies)
-        return (room + random.random(len(room))).astype(np.intp)
+        return (room + rng.random(len(room))).astype(np.intp)
 
-    def _draw_fields(self, random: np.random.RandomState, n_fields: int) -> np.ndarray:
+    def _draw_fields(self, rng: np.random.RandomState, n_fields: int) -> np.ndarray:
         """Draw displacements in the form that `warp` takes."""
 
         def draw(limit: float, *shape: int) -> np.ndarray:
-            return random.uniform(-limit, limit, (n_fields, *shape))
+            return rng.uniform(-limit, limit, (n_fields, *shape))
 
         angle = draw(np.radians(self.rotation))
         turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]]).T

@@ -4,14 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from skstroke._jit import frozen
 from skstroke._validation import check_number, check_option
 from skstroke.image._base import ImageTransformer, Kernel
 from skstroke.image._input import Shape
-from skstroke.image._levels import looks_inverted
+from skstroke.image._polarity import INVERT_OPTIONS, ink_is_low
 from skstroke.image._warping import normalize, thicken
-
-_MAX_VOTERS = 200
 
 
 class ImageNormalizer(ImageTransformer):
@@ -25,7 +22,7 @@ class ImageNormalizer(ImageTransformer):
     ----------
     size : int, default=32
         Side of the output, in pixels.
-    scaling : {"moment", "box"}, default="moment"
+    normalization : {"moment", "box"}, default="moment"
         What is centred and scaled: four standard deviations around the centre of mass, or
         the bounding box. Specks far from the rest of the ink are erased first.
     margin : float, default=0.1
@@ -61,7 +58,7 @@ class ImageNormalizer(ImageTransformer):
     >>> from skstroke.image import ImageNormalizer
     >>> scan = np.full((90, 60), 230)
     >>> scan[10:50, 5:25] = 40
-    >>> normalizer = ImageNormalizer(4, scaling="box", margin=0, stretch=0)
+    >>> normalizer = ImageNormalizer(4, normalization="box", margin=0, stretch=0)
     >>> normalizer.fit_transform([scan]).reshape(4, 4).round(2)
     array([[0., 1., 1., 0.],
            [0., 1., 1., 0.],
@@ -73,7 +70,7 @@ class ImageNormalizer(ImageTransformer):
         self,
         size: int = 32,
         *,
-        scaling: str = "moment",
+        normalization: str = "moment",
         margin: float = 0.1,
         deslant: bool = True,
         stretch: float = 0.65,
@@ -85,7 +82,7 @@ class ImageNormalizer(ImageTransformer):
         n_jobs: int | None = -1,
     ) -> None:
         self.size = size
-        self.scaling = scaling
+        self.normalization = normalization
         self.margin = margin
         self.deslant = deslant
         self.stretch = stretch
@@ -98,25 +95,18 @@ class ImageNormalizer(ImageTransformer):
 
     def _plan(self, height: int, width: int) -> tuple[Kernel, int]:
         check_number("size", self.size, integer=True, at_least=1, at_most=4096)
-        check_option("scaling", self.scaling, ("moment", "box"))
+        check_option("normalization", self.normalization, ("moment", "box"))
         check_number("margin", self.margin, at_least=0, at_most=0.45)
         check_option("deslant", self.deslant, (True, False))
         check_number("stretch", self.stretch, at_least=0, at_most=1)
         check_number("pen_width", self.pen_width, at_least=0, at_most=0.5)
         check_option("binarize", self.binarize, (True, False))
         check_number("noise", self.noise, at_least=0, at_most=0.9)
-        check_option("invert", self.invert, ("auto", True, False))
+        check_option("invert", self.invert, INVERT_OPTIONS)
         return self._normalize, int(self.size) ** 2
 
     def _learn(self, stacks: Sequence[np.ndarray]) -> None:
-        self.invert_ = bool(self.invert)
-        if self.invert == "auto":
-            lead = 0
-            for stack in stacks[:: 1 + len(stacks) // _MAX_VOTERS]:
-                image = frozen(stack[0])
-                middle = image.min() / 2 + image.max() / 2
-                lead += looks_inverted(image, middle, 1.0) - looks_inverted(image, middle, -1.0)
-            self.invert_ = lead > 0
+        self.invert_ = ink_is_low(stacks, self.invert)
 
     def _normalize(self, images: np.ndarray, out: np.ndarray) -> None:
         normalize(
@@ -124,7 +114,7 @@ class ImageNormalizer(ImageTransformer):
             out,
             int(self.size),
             float(self.size * (1 - 2 * self.margin)),
-            self.scaling == "moment",
+            self.normalization == "moment",
             bool(self.deslant),
             float(self.stretch),
             bool(self.invert_),

@@ -42,6 +42,14 @@ def test_shifts_fill_their_limit():
     assert 0.19 * 21 < np.abs(moves).max() <= 0.2 * 21
 
 
+@pytest.mark.parametrize("invert", ["auto", True])
+def test_copies_of_a_scan_get_paper_at_their_edges(invert):
+    ink = np.pad(np.full((1, 10, 3), 200, np.uint8), [(0, 0), (5, 5), (8, 9)])
+    expected, _ = ImageAugmenter(5, random_state=0).fit_resample(ink, [1])
+    found, _ = ImageAugmenter(5, invert=invert, random_state=0).fit_resample(255 - ink, [1])
+    assert_allclose(found, 255 - expected)
+
+
 def test_max_samples_spends_the_copies_on_small_classes():
     y = np.repeat([0, 1, 2], [2, 40, 300])
     _, labels = ImageAugmenter(9, max_samples=600).fit_resample(np.zeros((342, 4)), y)

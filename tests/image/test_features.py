@@ -118,11 +118,13 @@ def test_zoning_refuses_images_of_another_shape():
         Granulometry([]),
         GradientMaps(2),
         ImageNormalizer(0),
-        ImageNormalizer(scaling="fit"),
+        ImageNormalizer(normalization="fit"),
         ImageNormalizer(invert="yes"),
     ],
     ids=repr,
 )
 def test_bad_parameters_are_named(transformer):
-    with pytest.raises(ValueError, match=r"size|image_shape|elements|n_directions|scaling|invert"):
+    with pytest.raises(
+        ValueError, match=r"size|image_shape|elements|n_directions|normalization|invert"
+    ):
         transformer.fit(np.zeros((1, 16)))

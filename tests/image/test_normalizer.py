@@ -28,14 +28,14 @@ def moments(image):
     return np.average(points, 1, weights), np.cov(points, aweights=weights, bias=True)
 
 
-def test_box_scaling_averages_the_area_under_each_pixel():
+def test_box_normalization_averages_the_area_under_each_pixel():
     bitmap = np.random.default_rng(0).random((12, 18)) < 0.9
     plain = {"margin": 0, "deslant": False, "pen_width": 0, "invert": False}
-    found = normalized(np.pad(bitmap, 3), size=6, scaling="box", stretch=1, **plain)
+    found = normalized(np.pad(bitmap, 3), size=6, normalization="box", stretch=1, **plain)
     assert_allclose(found, bitmap.reshape(6, 2, 6, 3).mean(axis=(1, 3)), atol=1e-6)
 
 
-def test_moment_scaling_centres_deslants_and_sizes_the_ink():
+def test_moment_normalization_centres_deslants_and_sizes_the_ink():
     image = normalized(naive.draw(Z, 60, 0.12, slant=-0.3), size=64, margin=0.2, stretch=1)
     mean, covariance = moments(image)
     assert_allclose(mean, 31.5, atol=0.05)
@@ -45,15 +45,15 @@ def test_moment_scaling_centres_deslants_and_sizes_the_ink():
 def test_stretch_sets_the_aspect_ratio():
     bar = np.pad(np.ones((80, 20)), 5)
     for stretch, width in (0, 8), (0.5, 16), (1, 32):
-        image = normalized(bar, scaling="box", margin=0, stretch=stretch)
+        image = normalized(bar, normalization="box", margin=0, stretch=stretch)
         assert image[16].sum() == pytest.approx(width, abs=0.5)
 
 
-@pytest.mark.parametrize("scaling", ["moment", "box"])
-def test_margins_units_and_polarity_do_not_matter(scaling):
-    expected = normalized(CLEAN, scaling=scaling)
+@pytest.mark.parametrize("normalization", ["moment", "box"])
+def test_margins_units_and_polarity_do_not_matter(normalization):
+    expected = normalized(CLEAN, normalization=normalization)
     for image in np.pad(CLEAN, ((0, 90), (35, 2))), 255 * CLEAN, 2 * CLEAN - 1, 230 - 99 * CLEAN:
-        assert_allclose(normalized(image, scaling=scaling), expected, atol=1e-6)
+        assert_allclose(normalized(image, normalization=normalization), expected, atol=1e-6)
 
 
 def test_size_and_slant_hardly_matter():
@@ -61,12 +61,18 @@ def test_size_and_slant_hardly_matter():
         assert difference(normalized(CLEAN), normalized(image)) < 0.15
 
 
-@pytest.mark.parametrize("scaling", ["moment", "box"])
+@pytest.mark.parametrize("normalization", ["moment", "box"])
 @pytest.mark.parametrize("pen", [0.03, 0.2])
-def test_a_dusty_grey_scan_looks_like_the_clean_image(pen, scaling):
+def test_a_dusty_grey_scan_looks_like_the_clean_image(pen, normalization):
     clean = naive.draw(Z, 40, pen)
     scan = naive.scan(clean, np.random.default_rng(0))
-    assert difference(normalized(clean, scaling=scaling), normalized(scan, scaling=scaling)) < 0.15
+    assert (
+        difference(
+            normalized(clean, normalization=normalization),
+            normalized(scan, normalization=normalization),
+        )
+        < 0.15
+    )
 
 
 def test_uneven_light_is_taken_out():
@@ -86,7 +92,7 @@ def test_black_dust_does_not_hide_pencil():
     arrays(float, array_shapes(min_dims=2, max_dims=2, max_side=9), elements=st.floats(-1e9, 1e9))
 )
 def test_any_image_comes_out_between_0_and_1(image):
-    for settings in {}, {"scaling": "box", "noise": 0}, {"noise": 0.9}:
+    for settings in {}, {"normalization": "box", "noise": 0}, {"noise": 0.9}:
         found = normalized(image, size=8, **settings)
         assert 0 <= found.min() <= found.max() <= 1
 
@@ -98,7 +104,7 @@ def test_padding_does_not_turn_grey_paper_into_ink():
 
 def test_the_dot_of_an_i_is_not_dust():
     letter = naive.draw([[(0.5, 0.35), (0.5, 1)], [(0.5, 0.05), (0.5, 0.06)]], 60, 0.08)
-    column = normalized(letter, scaling="box")[:, 16] > 0.5
+    column = normalized(letter, normalization="box")[:, 16] > 0.5
     assert np.count_nonzero(np.diff(column)) == 4
 
 
