@@ -58,3 +58,10 @@ def test_a_heavier_memory_has_a_wider_basin():
     for weight, label in (1, 0), (100, 2):
         memory = AssociativeMemoryClassifier(metric="euclidean").fit([[0], [-1]], [0, 1])
         assert memory.add_memories([[1]], [2], weight).predict([[0.45]]) == [label]
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "l1"])
+def test_a_memory_that_starts_out_of_reach_still_captures_the_state(metric):
+    memory = AssociativeMemoryClassifier(metric=metric, sigma_factor=0.5).fit([[0], [1]], [0, 1])
+    memory.add_memories([[1]], [1], weight=100)
+    assert_array_equal(memory.predict([[0], [-20]]), [1, 1])

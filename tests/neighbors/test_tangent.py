@@ -3,6 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from skstroke.neighbors import TangentNeighborsClassifier, _search, tangent_distances
+from skstroke.neighbors._planes import image_planes
 from tests.neighbors import naive
 
 SIDES = ["query", "reference", "both"]
@@ -17,6 +18,13 @@ def test_distances_match_least_squares(side, smoothing, monkeypatch):
     assert_allclose(tangent_distances(X, Y, side=side, smoothing=smoothing), expected, rtol=1e-5)
     squared = tangent_distances(X, Y, side=side, smoothing=smoothing, squared=True)
     assert_allclose(squared, expected**2, rtol=1e-5)
+
+
+def test_each_tangent_matches_its_twin():
+    # Distances see only the span of the tangents, but TangentDisplay names each one.
+    images = np.random.default_rng(0).random((1, 7, 10))
+    (plane,) = image_planes(images, np.zeros(70), 1.0, 0.08, with_tangents=True)
+    assert_allclose(plane, np.vstack(naive.plane(images[0], 0.08)), atol=1e-12)
 
 
 @pytest.mark.parametrize("side", SIDES)
