@@ -3,8 +3,6 @@
 Archives are read in memory and never extracted, so no member can land outside them.
 """
 
-import bz2
-import gzip
 import lzma
 import os
 import posixpath
@@ -13,16 +11,15 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
 from io import BytesIO
 from pathlib import Path
-from typing import IO, Any, NoReturn
+from typing import IO, Any
 
-# A packed file may grow to the larger of these two. Real pen data grows less than twentyfold.
-MAX_UNPACKED_BYTES = 256 << 20
-MAX_UNPACKED_RATIO = 100
+from skstroke.io._packed import ARCHIVE, CODECS, PACKED, Unpacker, first_bytes, refuse
+
 MAX_ARCHIVE_DEPTH = 4
 
 # What a damaged file can raise. zipfile refuses passwords and rare codecs with a RuntimeError.
@@ -38,10 +35,6 @@ READ_ERRORS = (
     zlib.error,
 )
 
-_CODECS: dict[str, Any] = {".gz": gzip, ".tgz": gzip, ".bz2": bz2, ".xz": lzma}
-_ZIPS = (".zip", ".npz")
-_PACKED = (*_ZIPS, ".tar", ".7z", ".rar", ".z", ".zst", *_CODECS)
-_ARCHIVE = re.compile(r"\.(zip|npz|tgz|tar(\.(gz|bz2|xz))?|7z|rar|z|zst)$", re.IGNORECASE)
 _HIDDEN = re.compile(r"(^|/)(\.[^./]|__MACOSX(/|$))")
 
 
@@ -62,7 +55,7 @@ class File:
     def suffix(self) -> str:
         """The extension in lower case, under that of any compression."""
         stem, suffix = posixpath.splitext(self.name.lower())
-        return posixpath.splitext(stem)[1] if suffix in _CODECS else suffix
+        return posixpath.splitext(stem)[1] if suffix in CODECS else suffix
 
     @property
     def folder(self) -> str:
@@ -112,18 +105,18 @@ def list_files(source: Any, open_files: ExitStack) -> list[File]:
         return list(_walk(name, name))
     if not path.is_file():
         raise ValueError(f"{name}: not a regular file or folder")
-    if not _ARCHIVE.search(name):
+    if not ARCHIVE.search(name):
         return [_on_disk(name, path.parent.as_posix(), named=True)]
     try:
         stream = open_files.enter_context(path.open("rb"))
-        return _Unpacker(path.stat().st_size).unpack(name, stream)
+        return _unpack(Unpacker(path.stat().st_size), name, stream)
     except READ_ERRORS as error:
         raise ValueError(f"{name}: {error}") from None
 
 
 def _within_archive(path: Path, open_files: ExitStack) -> list[File]:
     """Return what a path stands for that leads into an archive, as `meta["source"]` does."""
-    archive = next((up for up in path.parents if _ARCHIVE.search(up.name) and up.is_file()), None)
+    archive = next((up for up in path.parents if ARCHIVE.search(up.name) and up.is_file()), None)
     name = path.as_posix()
     files = [] if archive is None else list_files(archive, open_files)
     for file in files:
@@ -152,9 +145,9 @@ def _walk(root: str, folder: str, above: frozenset[str] = frozenset()) -> Iterat
                 yield from _walk(root, name, above | {real})
             elif not entry.is_file():
                 raise ValueError("not a regular file, or a link to nothing")
-            elif _ARCHIVE.search(name):
+            elif ARCHIVE.search(name):
                 data = Path(name).read_bytes()  # A folder may hold more than can stay open.
-                yield from _Unpacker(len(data)).unpack(name, BytesIO(data))
+                yield from _unpack(Unpacker(len(data)), name, BytesIO(data))
             else:
                 yield _on_disk(name, root)
         except READ_ERRORS as error:
@@ -164,102 +157,40 @@ def _walk(root: str, folder: str, above: frozenset[str] = frozenset()) -> Iterat
 def _on_disk(name: str, root: str, named: bool = False) -> File:
     def load(size: int) -> bytes:
         with open(name, "rb") as stream:  # noqa: PTH123  (a Path would double the time)
-            if not name.lower().endswith(_PACKED):
+            if not name.lower().endswith(PACKED):
                 return stream.read(size)
-            return _Unpacker(os.fstat(stream.fileno()).st_size).decompress(name, stream, size)
+            return Unpacker(os.fstat(stream.fileno()).st_size).decompress(name, stream, size)
 
     return File(name, load, root, named=named)
 
 
 def _broken(name: str, root: str, error: Exception) -> File:
-    return File(name, partial(_refuse, str(error)), root, broken=True)
+    return File(name, partial(refuse, str(error)), root, broken=True)
 
 
-def _refuse(reason: str, size: int) -> NoReturn:
-    raise ValueError(reason)
-
-
-def _first_bytes(data: bytes, size: int) -> bytes:
-    return data if size < 0 else data[:size]
-
-
-def _member_name(member: zipfile.ZipInfo) -> str:
-    """Return a name that may become a label. macOS writes UTF-8 without setting the flag for it."""
-    if not (member.filename.isascii() or member.flag_bits & 0x800):
-        with suppress(UnicodeError):
-            return member.filename.encode("cp437").decode()
-    return member.filename
-
-
-def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, size: int) -> bytes:
-    with archive.open(member) as stream:  # Always a size, in case the header understates it.
-        return stream.read(member.file_size + 1 if size < 0 else size)
-
-
-class _Unpacker:
-    """Opens one packed file and those inside it, within one allowance of bytes."""
-
-    def __init__(self, packed_size: int) -> None:
-        self.limit = self.left = max(MAX_UNPACKED_BYTES, MAX_UNPACKED_RATIO * packed_size)
-
-    def spend(self, size: int) -> None:
-        self.left -= size
-        if self.left < 0:
-            raise ValueError(
-                f"it unpacks to more than the limit of {self.limit >> 20:,} MB. "
-                "If you trust it, unpack it yourself"
-            )
-
-    def decompress(self, name: str, stream: IO[bytes], size: int = -1) -> bytes:
-        codec = _CODECS.get(posixpath.splitext(name.lower())[1])
-        unpacked = stream if codec is None else codec.open(stream)
-        if size >= 0:
-            return unpacked.read(size)
-        chunks = []
-        while chunk := unpacked.read(1 << 20):
-            self.spend(len(chunk))
-            chunks.append(chunk)
-        return b"".join(chunks)
-
-    def members(self, name: str, stream: IO[bytes]) -> Iterator[tuple[str, Callable[[int], bytes]]]:
-        if name.lower().endswith(_ZIPS):
-            archive = zipfile.ZipFile(stream)
-            self.spend(sum(member.file_size for member in archive.infolist()))
-            for member in archive.infolist():
-                if not member.filename.endswith(("/", "\\")):
-                    yield _member_name(member), partial(_read_member, archive, member)
-        elif name.lower().endswith((".tar", *_CODECS)):
-            with tarfile.open(fileobj=BytesIO(self.decompress(name, stream)), mode="r:") as tar:
-                for entry in tar:
-                    if entry.isfile() and not entry.issparse() and (file := tar.extractfile(entry)):
-                        yield entry.name, partial(_first_bytes, file.read())
-                    elif not entry.isdir():
-                        yield entry.name, partial(_refuse, "links in archives are not followed")
-        else:
-            raise ValueError("this kind of compression is not supported: unpack it first")
-
-    def unpack(self, name: str, stream: IO[bytes], depth: int = 1) -> list[File]:
-        if depth > MAX_ARCHIVE_DEPTH:
-            raise ValueError(f"archives are nested beyond the limit of {MAX_ARCHIVE_DEPTH}")
-        files: list[File] = []
-        by_name: dict[str, File] = {}
-        for member, load in self.members(name, stream):
-            member = posixpath.normpath(member.replace("\\", "/")).lstrip("/")
-            if _HIDDEN.search(member):
-                continue
-            path = f"{name}/{member}"
-            try:
-                if member.startswith("../"):
-                    raise ValueError("its path leads outside the archive")
-                if member.lower().endswith(_PACKED):
-                    if _ARCHIVE.search(member):
-                        files += self.unpack(path, BytesIO(load(-1)), depth + 1)
-                        continue
-                    load = partial(_first_bytes, self.decompress(member, BytesIO(load(-1))))
-                files.append(File(path, load, name, by_name))
-                by_name[posixpath.normpath(path)] = files[-1]
-            except READ_ERRORS as error:
-                if self.left < 0:
-                    raise
-                files.append(_broken(path, name, error))
-        return files
+def _unpack(unpacker: Unpacker, name: str, stream: IO[bytes], depth: int = 1) -> list[File]:
+    """Return the files of an archive, and of the archives within it."""
+    if depth > MAX_ARCHIVE_DEPTH:
+        raise ValueError(f"archives are nested beyond the limit of {MAX_ARCHIVE_DEPTH}")
+    files: list[File] = []
+    by_name: dict[str, File] = {}
+    for member, load in unpacker.members(name, stream):
+        member = posixpath.normpath(member.replace("\\", "/")).lstrip("/")
+        if _HIDDEN.search(member):
+            continue
+        path = f"{name}/{member}"
+        try:
+            if member.startswith("../"):
+                raise ValueError("its path leads outside the archive")
+            if member.lower().endswith(PACKED):
+                if ARCHIVE.search(member):
+                    files += _unpack(unpacker, path, BytesIO(load(-1)), depth + 1)
+                    continue
+                load = partial(first_bytes, unpacker.decompress(member, BytesIO(load(-1))))
+            files.append(File(path, load, name, by_name))
+            by_name[posixpath.normpath(path)] = files[-1]
+        except READ_ERRORS as error:
+            if unpacker.left < 0:
+                raise
+            files.append(_broken(path, name, error))
+    return files

@@ -5,7 +5,7 @@ import lzma
 
 import pytest
 
-from skstroke.io import _sources, read_ink
+from skstroke.io import _packed, read_ink
 from tests.io.helpers import inkml, labelled, tarred, write, zipped
 
 FILES = {
@@ -105,7 +105,7 @@ def test_members_stay_inside(read, pack):
     ],
 )
 def test_the_limit_on_unpacked_size(read, monkeypatch, name, pack):
-    monkeypatch.setattr(_sources, "MAX_UNPACKED_BYTES", 1 << 20)
+    monkeypatch.setattr(_packed, "MAX_UNPACKED_BYTES", 1 << 20)
     with pytest.raises(ValueError, match="more than the limit of 1 MB"):
         read(name, pack(b" " * (2 << 20)))
 
