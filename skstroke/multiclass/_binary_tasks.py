@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -19,6 +20,7 @@ from skstroke.multiclass._decomposition import (
     ONE_VS_ALL,
     VOTES,
     count_tasks,
+    couple,
     decode,
     encode,
 )
@@ -45,10 +47,6 @@ class _BinaryTasks(MetaClassifier, ABC):
 
     @abstractmethod
     def _choose_decomposition(self) -> str: ...
-
-    @abstractmethod
-    def _couple(self, positive: np.ndarray) -> np.ndarray:
-        """Turn probabilities with a row for each task into odds with a column for each class."""
 
     def fit(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> Self:
         """Fit the binary tasks.
@@ -111,9 +109,8 @@ class _BinaryTasks(MetaClassifier, ABC):
         """Return a score for each class, or for two classes one that favours the second."""
         if (shared := self._shared()) is not None:
             return shared.decision_function(X)
-        scores = self._map_tasks(
-            confidences, lambda margins: decode(self._decomposition, len(self.classes_), margins), X
-        )
+        combine = partial(decode, self._decomposition, len(self.classes_))
+        scores = self._map_tasks(confidences, combine, X)
         return scores[:, 0] if len(self.classes_) == 2 else scores
 
     def predict(self, X: Any) -> np.ndarray:
@@ -128,8 +125,8 @@ class _BinaryTasks(MetaClassifier, ABC):
         """Return a probability for each class, the highest for the class that `predict` gives."""
         if (shared := self._shared()) is not None:
             return shared.predict_proba(X)
-        couple = _couple_pairs if len(self.classes_) == 2 else self._couple
-        odds = self._map_tasks(lambda fitted, X: fitted.predict_proba(X)[:, 1], couple, X)
+        combine = partial(couple, self._decomposition, len(self.classes_))
+        odds = self._map_tasks(lambda fitted, X: fitted.predict_proba(X)[:, 1], combine, X)
         odds = np.maximum(odds, TINY)
         return put_first(odds / odds.sum(axis=1, keepdims=True), winners(self.decision_function(X)))
 
@@ -230,9 +227,6 @@ class OneVsAllClassifier(_BinaryTasks):
     def _choose_decomposition(self) -> str:
         return ONE_VS_ALL
 
-    def _couple(self, positive: np.ndarray) -> np.ndarray:
-        return positive.T
-
 
 class OneVsOneClassifier(_BinaryTasks):
     """Tell apart each pair of classes, and pick the class that does best against its rivals.
@@ -279,9 +273,6 @@ class OneVsOneClassifier(_BinaryTasks):
         check_option("aggregation", self.aggregation, _RULES)
         return _RULES[self.aggregation]
 
-    def _couple(self, positive: np.ndarray) -> np.ndarray:
-        return _couple_pairs(positive, len(self.classes_))
-
 
 def _fit_task(
     estimator: Any,
@@ -297,18 +288,3 @@ def _fit_task(
     return fit_clone(
         estimator, X, is_positive.astype(int), None if weights is None else weights[rows]
     )
-
-
-def _couple_pairs(positive: np.ndarray, n_classes: int = 2) -> np.ndarray:
-    """Give each class 1 / (1 + its rivals' odds against it), after Price et al. (1994).
-
-    That is its probability, if the pairs are consistent with each other.
-    """
-    epsilon = np.finfo(np.float64).eps
-    odds = np.maximum(positive, epsilon) / np.maximum(1 - positive, epsilon)
-    against = np.ones((n_classes, positive.shape[1]))
-    for first in range(n_classes - 1):
-        rivals, odds = np.split(odds, [n_classes - 1 - first])
-        against[first] += rivals.sum(axis=0)
-        against[first + 1 :] += 1 / rivals
-    return 1 / against.T

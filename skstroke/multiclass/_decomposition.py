@@ -81,6 +81,28 @@ def decode(decomposition: str, n_classes: int, margins: np.ndarray) -> np.ndarra
     return (votes + confidences / n_classes if decomposition == VOTES else confidences).T
 
 
+def couple(decomposition: str, n_classes: int, positive: np.ndarray) -> np.ndarray:
+    """Turn probabilities, with a row for each task, into odds with a column for each class."""
+    if decomposition == ONE_VS_ALL and n_classes > 2:
+        return positive.T
+    return _couple_pairs(positive, n_classes)
+
+
+def _couple_pairs(positive: np.ndarray, n_classes: int) -> np.ndarray:
+    """Give each class 1 / (1 + its rivals' odds against it), after Price et al. (1994).
+
+    That is its probability, if the pairs are consistent with each other.
+    """
+    epsilon = np.finfo(np.float64).eps
+    odds = np.maximum(positive, epsilon) / np.maximum(1 - positive, epsilon)
+    against = np.ones((n_classes, positive.shape[1]))
+    for first in range(n_classes - 1):
+        rivals, odds = np.split(odds, [n_classes - 1 - first])
+        against[first] += rivals.sum(axis=0)
+        against[first + 1 :] += 1 / rivals
+    return 1 / against.T
+
+
 @jit(vectorize=True)
 def _tally_pairs(margins: np.ndarray, n_classes: int) -> tuple[np.ndarray, np.ndarray]:
     """Count each class's wins, and add up the logistic of the margins in its favour."""
