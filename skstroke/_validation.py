@@ -56,18 +56,23 @@ def check_sample_weight(sample_weight: Any, n_samples: int) -> np.ndarray:
     return weights
 
 
-def check_features(estimator: Any, X: Any) -> np.ndarray:
-    """Return `X` as finite floats of the width that a fitted `estimator` expects."""
+def check_features(estimator: Any, X: Any, dtype: Any = FLOATS) -> np.ndarray:
+    """Return `X` as finite numbers, in the columns that a fitted `estimator` expects."""
     # For one row, scikit-learn's validation would take longer than prediction.
+    values, names = X, None
+    if type(X) is pd.DataFrame:
+        values = X.to_numpy()
+        names = None if isinstance(X.columns, pd.RangeIndex) else np.asarray(X.columns)
+    fitted_names = getattr(estimator, "feature_names_in_", None)
     is_clean = (
-        type(X) is np.ndarray
-        and X.dtype in FLOATS
-        and X.shape[1:] == (estimator.n_features_in_,)
-        and len(X)
-        and not hasattr(estimator, "feature_names_in_")
-        and np.isfinite(X).all()
+        type(values) is np.ndarray
+        and values.dtype in FLOATS
+        and values.shape[1:] == (estimator.n_features_in_,)
+        and len(values)
+        and (names is fitted_names or np.array_equal(names, fitted_names))
+        and np.isfinite(values).all()
     )
-    return X if is_clean else validate_data(estimator, X, dtype=FLOATS, reset=False)
+    return values if is_clean else validate_data(estimator, X, dtype=dtype, reset=False)
 
 
 def encode_labels(y: Any) -> tuple[np.ndarray, np.ndarray]:
