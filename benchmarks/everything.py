@@ -98,6 +98,7 @@ def main() -> None:
     matplotlib.use("agg")
     # About tiny training sets, and the excerpts that stand in for downloads.
     warnings.simplefilter("ignore", UserWarning)
+    warnings.filterwarnings("ignore", module="tests")  # The slow twins divide by zero.
     print_environment()
     results = []
     with tempfile.TemporaryDirectory() as folder:

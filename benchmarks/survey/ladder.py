@@ -75,7 +75,7 @@ def climb(case: Case, limit: float, largest: int) -> Result:
         if "peer" in calls:
             peer_seconds = theirs[size] = timings["peer"].seconds
         else:
-            peer_seconds = min(theirs.values()) + _added_seconds(theirs, size)
+            peer_seconds = theirs[case.sizes[0]] + _added_seconds(theirs, size)
         rungs.append(Rung(size, ours[size], peer_seconds, "peer" not in calls))
     if case.is_cold:
         return Result(case, rungs, [timing.result for timing in timings.values()])
@@ -84,12 +84,11 @@ def climb(case: Case, limit: float, largest: int) -> Result:
 
 
 def _added_seconds(measured: dict[int, float], size: int) -> float:
-    """Estimate what `size` samples add to the time of the fewest, from the last two steps."""
+    """Estimate what `size` samples add to the time of the fewest, if it grows linearly."""
     if len(measured) < 2:
         return 0.0
-    (before, earlier), (last, latest) = list(measured.items())[-2:]
-    slope = max(latest - earlier, 0) / (last - before)
-    return latest + slope * (size - last) - min(measured.values())
+    (fewest, least), *_, (last, latest) = measured.items()
+    return max(latest - least, 0) * (size - fewest) / (last - fewest)
 
 
 def peak_bytes(call: Call) -> int:

@@ -109,7 +109,7 @@ def display_cases() -> Iterator[Case]:
         return partial(plot.MemoryPathDisplay.from_estimator, memory, X[0]), plain
 
     yield _display_case("SheetDisplay", sheet, (1, 100, 1_000))
-    yield _display_case("PreprocessingDisplay", preprocessing, (1, 50))
+    yield _display_case("PreprocessingDisplay", preprocessing, (1, 10))
     yield _display_case("ConfusionsDisplay", confusions, (150, 10_000))
     yield _display_case("CostDisplay", cost, (150, 10_000))
     yield _display_case("TreeDisplay", tree, (100, 10_000))

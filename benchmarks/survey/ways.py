@@ -28,8 +28,13 @@ from skstroke.svm import KernelSVC
 from skstroke.tree import TwoingTreeClassifier
 
 # Python lists take thirty times the memory of an array.
-_SIZES = 1, 100, 3_000, 30_000
-_SEARCH_SIZES = 300, 1_000, 3_000, 10_000, 30_000, 100_000
+_SIZES = 1, 100, 1_000, 10_000
+_SEARCH_SIZES = 300, 1_000, 10_000, 100_000
+
+
+def _named_columns(X: np.ndarray) -> pd.DataFrame:
+    return pd.DataFrame(peers.flat(X)).add_prefix("x")
+
 
 # How to make each form from the native one, and one plain pass over it.
 _INK_FORMS = {
@@ -42,14 +47,30 @@ _INK_FORMS = {
 }
 _ARRAY_FORMS = {
     "lists": (np.ndarray.tolist, np.array),
-    "a DataFrame": (lambda X: pd.DataFrame(peers.flat(X)), np.array),
+    "a DataFrame": (_named_columns, np.array),
 }
 
 
-def _family_cases(estimator: Any, kind: Kind) -> Iterator[Case]:
+def _search_case(estimator: Any, kind: Kind) -> Case:
+    steps = [estimator] if is_classifier(estimator) else [estimator, DummyClassifier()]
+    search = partial(GridSearchCV, make_pipeline(*steps), {}, cv=4, refit=False)
+
+    def prepare(size: int) -> tuple[Call, Call]:
+        two, one = (partial(search(n_jobs=n_jobs).fit, *kind.take(size)) for n_jobs in (2, 1))
+        return two, one
+
+    name = type(estimator).__name__
+    return Case(name, "in GridSearchCV(n_jobs=2)", "n_jobs=1", prepare, _SEARCH_SIZES)
+
+
+def _form_cases(estimator: Any, kind: Kind) -> Iterator[Case]:
     name = type(estimator).__name__
     method = "predict" if is_classifier(estimator) else "transform"
-    fitted = cache(lambda: clone(estimator).fit(*kind.training_set()))
+
+    @cache
+    def fitted(make: Callable | None = None) -> Any:
+        X, y = kind.training_set()
+        return clone(estimator).fit(make(X) if make else X, y)
 
     def beside_native(call: Call, extra: Call, X: Any) -> tuple[Call, Call]:
         native = getattr(fitted(), method)
@@ -58,7 +79,8 @@ def _family_cases(estimator: Any, kind: Kind) -> Iterator[Case]:
     def in_form(make: Callable, convert: Callable, size: int) -> tuple[Call, Call]:
         X, _ = kind.take(size)
         other = make(X)
-        return beside_native(partial(getattr(fitted(), method), other), partial(convert, other), X)
+        model = fitted(make) if make is _named_columns else fitted()
+        return beside_native(partial(getattr(model, method), other), partial(convert, other), X)
 
     def in_pipeline(size: int) -> tuple[Call, Call]:
         X, _ = kind.take(size)
@@ -66,18 +88,10 @@ def _family_cases(estimator: Any, kind: Kind) -> Iterator[Case]:
         call = getattr(Pipeline([("only", fitted())]), method)
         return beside_native(partial(call, X), partial(idle.predict, [0]), X)
 
-    def in_search(size: int) -> tuple[Call, Call]:
-        steps = [estimator] if is_classifier(estimator) else [estimator, DummyClassifier()]
-        two, one = (
-            GridSearchCV(make_pipeline(*steps), {}, cv=4, refit=False, n_jobs=n) for n in (2, 1)
-        )
-        return partial(two.fit, *kind.take(size)), partial(one.fit, *kind.take(size))
-
     sizes = _SIZES[:-1] if kind is IMAGES else _SIZES
     for form, functions in (_INK_FORMS if kind is INK else _ARRAY_FORMS).items():
         yield Case(name, f"{method} {form}", "twice native", partial(in_form, *functions), sizes)
     yield Case(name, f"{method} in a Pipeline", "twice native", in_pipeline, sizes)
-    yield Case(name, "in GridSearchCV(n_jobs=2)", "n_jobs=1", in_search, _SEARCH_SIZES)
 
 
 def way_cases() -> Iterator[Case]:
@@ -91,4 +105,6 @@ def way_cases() -> Iterator[Case]:
         (OneVsOneClassifier(KernelSVC(C=8)), TABLE),
         (TwoingTreeClassifier(), TABLE),
     ]:
-        yield from _family_cases(estimator, kind)
+        yield from _form_cases(estimator, kind)
+        yield _search_case(estimator, kind)
+    yield _search_case(DummyClassifier(), IMAGES)  # What joblib itself costs.
