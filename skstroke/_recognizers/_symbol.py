@@ -53,9 +53,9 @@ class SymbolClassifier(Recognizer):
     context : bool, default=False
         Take the frame of `skstroke.features.with_context` instead of ink, and use each symbol's
         size and place in its expression.
-    pace : bool, default=True
+    pace : bool, default=False
         Use the number of points that the device recorded, which hints at the size of a symbol in
-        any units. Turn it off for ink that was simplified, or typed in as a few corners.
+        any units. It helps if all ink comes from devices of one rate, and misleads if not.
     keep_direction : "auto" or bool, default="auto"
         Whether the default augmenter and preprocessor respect the direction of strokes. "auto"
         does if one class in twenty is another drawn backward, like a swipe left and a swipe right.
@@ -106,7 +106,7 @@ class SymbolClassifier(Recognizer):
         self,
         *,
         context: bool = False,
-        pace: bool = True,
+        pace: bool = False,
         keep_direction: bool | str = "auto",
         augmenter: InkAugmenter | None = None,
         preprocessor: Any = None,
