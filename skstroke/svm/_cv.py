@@ -98,6 +98,7 @@ class KernelSVCCV(RefittedSearch):
         else:
             scorer = FoldScorer(self.estimator, y, splits, self.scoring, sample_weight)
             outcomes = scorer.run(X, candidates, self.n_jobs, self.verbose)
+        self.__dict__.pop("best_estimator_", None)
         self._record(candidates, outcomes)
         if self.refit:
             key = f"{self.estimator.steps[-1][0]}__" if is_pipeline else ""

@@ -18,6 +18,7 @@ LANES = 16  # Gathered rows are padded to whole vectors, so that loops have no r
 SINGLE_ROUNDING = float(np.finfo(np.float32).eps) / 2
 LARGEST_SINGLE_SIZE = 1e12  # Beyond this, kernel values come close to overflowing a float32.
 _LARGEST_SIZE = 1e60
+_ORIGIN_SAMPLE = 48
 
 # A kernel is told which precision to work in by an empty array of that type.
 SINGLE, DOUBLE = np.empty(0, np.float32), np.empty(0, np.float64)
@@ -70,7 +71,11 @@ def choose_origin(kernel_name: str, X: np.ndarray) -> np.ndarray:
     """Return the centre of `X` if the kernel allows it, since products cancel far from it."""
     if kernel_name == "poly":
         return np.zeros(X.shape[1])
-    return X.mean(axis=0, dtype=np.float64)
+    # The mean of a few rows, without those so wild that they would drag it away from the rest.
+    rows = X[:: len(X) // _ORIGIN_SAMPLE + 1].astype(np.float64)
+    with np.errstate(over="ignore", invalid="ignore"):  # Lifting such data raises.
+        reach = np.abs(rows - np.sort(rows, axis=0)[len(rows) // 2]).max(axis=1)
+        return rows[reach <= 10 * np.sort(reach)[len(rows) // 2]].mean(axis=0)
 
 
 @jit(vectorize=True)

@@ -11,7 +11,13 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skstroke._scores import winners
-from skstroke._validation import check_features, check_number, check_option, encode_labels
+from skstroke._validation import (
+    check_features,
+    check_labels,
+    check_number,
+    check_option,
+    encode_labels,
+)
 from skstroke.multiclass._decomposition import VOTES, decode
 from skstroke.svm._libsvm_calls import KERNELS, Predictor, Solution, train
 from skstroke.svm._parameters import check_parameters, class_weights, make_kernel
@@ -88,7 +94,8 @@ class LibSVC(ClassifierMixin, BaseEstimator):
         check_parameters(KernelSVC(**{name: getattr(self, name) for name in shared}))
         check_number("degree", self.degree, integer=True, at_most=np.iinfo(np.intc).max)
         check_option("probability", self.probability, (False, True))
-        values, targets = validate_data(self, X, y, dtype=np.float64)
+        self.__dict__.pop("classes_", None)  # Should this fit fail, its width is not the model's.
+        values, targets = validate_data(self, X, check_labels(y), dtype=np.float64)
         classes, labels = encode_labels(targets)
         if len(classes) < 2:
             raise ValueError("LibSVC needs two classes or more; got 1 class.")

@@ -40,7 +40,7 @@ def make_kernel(svm: Any, X: np.ndarray) -> Kernel:
     if gamma == "scale":
         with np.errstate(over="ignore", invalid="ignore"):  # Lifting such data raises.
             variance = X.var(dtype=np.float64)
-        gamma = 1 / (X.shape[1] * variance) if 0 < variance < np.inf else 1.0
+        gamma = 1 / (X.shape[1] * variance) if 1e-300 < variance < np.inf else 1.0
     elif gamma == "auto":
         gamma = 1 / X.shape[1]
     origin = choose_origin(svm.kernel, X)
@@ -63,10 +63,12 @@ def class_weights(class_weight: Any, classes: np.ndarray, labels: np.ndarray) ->
     if class_weight is None:
         return np.ones(len(labels))
     present, codes = np.unique(labels, return_inverse=True)
-    if isinstance(class_weight, dict):  # A fold may lack some of the classes that it names.
-        class_weight = dict.fromkeys(classes.tolist(), 1.0) | class_weight
-        if unknown := class_weight.keys() - set(classes.tolist()):
+    if isinstance(class_weight, dict):
+        # As in scikit-learn: a fold may lack a class, but a misspelt one leaves another unnamed.
+        names = set(classes.tolist())
+        if (unknown := class_weight.keys() - names) and names - class_weight.keys():
             raise ValueError(f"class_weight names classes that are not in y: {list(unknown)}.")
+        class_weight = dict.fromkeys(names, 1.0) | class_weight
     weights = compute_class_weight(class_weight, classes=classes[present], y=classes[labels])
     if not ((weights >= 0) & (weights < _MAX_COST)).all():
         raise ValueError("class_weight must be finite and not negative.")

@@ -143,6 +143,9 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
         """Fit with another decomposition than `multi_class`, as the meta-estimators ask to."""
         check_parameters(self)
         check_option("decomposition", decomposition, DECOMPOSITIONS)
+        # Should this fit fail, the old model must not answer for the new number of features.
+        for name in "_model", "classes_":
+            self.__dict__.pop(name, None)
         X, y = validate_data(self, X, y, dtype=FLOATS, order="C")
         classes, labels = encode_labels(y)
         weights = check_sample_weight(sample_weight, len(y))

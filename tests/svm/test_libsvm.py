@@ -80,6 +80,15 @@ def test_bad_input():
         LibSVC(probability=False).fit(X, y).set_params(probability=True).predict_proba(X)
 
 
+def test_a_failed_refit_leaves_no_model_of_another_width():
+    X, y = blobs()
+    model = LibSVC(probability=False).fit(X, y)
+    with pytest.raises(ValueError, match="two classes"):
+        model.fit(X[:, :1], 0 * y)
+    with pytest.raises(NotFittedError):
+        model.predict(X[:, :1])
+
+
 @pytest.mark.parametrize("name", ["vectors", "n_support", "coefs", "rho", "platt"])
 def test_arrays_that_disagree_are_refused(name):
     model = LibSVC().fit(*blobs())

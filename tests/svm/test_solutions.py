@@ -143,3 +143,10 @@ def test_neither_threads_nor_batches_change_results(multi_class):
     assert_array_equal(one.decision_function(X), scores)
     for rows in slice(0, 1), slice(5, 8), slice(100, 170):
         assert_allclose(two.decision_function(X[rows]), scores[rows], atol=1e-5, rtol=0)
+
+
+def test_one_wild_row_does_not_spoil_the_others():
+    X, y = naive.classes(600, 2)
+    X[0] = 1e12
+    ours, theirs = (svm(gamma=0.2, tol=1e-5).fit(X, y) for svm in (KernelSVC, SVC))
+    assert_allclose(ours.decision_function(X[1:]), theirs.decision_function(X[1:]), atol=0.02)

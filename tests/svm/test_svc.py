@@ -221,3 +221,22 @@ def test_ctrl_c_stops_a_fit_that_would_take_minutes():
     timer.join()
     assert threading.active_count() <= before
     assert not hasattr(model, "classes_")
+
+
+def test_a_failed_refit_leaves_no_model():
+    X, y = naive.classes()
+    model = KernelSVC().fit(X, y)
+    with pytest.raises(ValueError, match="two classes"):
+        model.fit(X[:5, :2], [1] * 5)
+    with pytest.raises(NotFittedError):
+        model.predict(X[:1, :2])
+
+
+def test_class_weight_may_name_a_class_that_a_fold_lacks():
+    X, y = naive.classes()
+    weights = {0: 1, 1: 2, 2: 3, 3: 1}
+    scores = (
+        KernelSVC(class_weight=named).fit(X, y).decision_function(X)
+        for named in (weights, weights | {4: 9})
+    )
+    assert_array_equal(*scores)
