@@ -3,6 +3,8 @@
 import argparse
 import os
 import platform
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterable, Mapping
 from importlib.metadata import version
@@ -12,6 +14,13 @@ from typing import Any, NamedTuple
 import joblib
 import scipy.linalg  # noqa: F401  (loads the BLAS that numba calls, so that it is reported)
 from threadpoolctl import threadpool_info
+
+# A process inherits its parent's peak memory, so a small one stands between.
+_LAUNCHER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 class Timing(NamedTuple):
@@ -29,6 +38,16 @@ def timed(function: Callable[[], Any]) -> Timing:
     start = time.perf_counter()
     result = function()
     return Timing(time.perf_counter() - start, result)
+
+
+def run_python(*arguments: str | Path, **environment: str) -> tuple[int, list[str]]:
+    """Run Python in a new process; return its peak resident bytes and the lines that it printed."""
+    command = sys.executable, "-S", "-c", _LAUNCHER, sys.executable, *arguments
+    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
+    if done.returncode:
+        raise RuntimeError(done.stderr)
+    *lines, peak = done.stdout.splitlines()
+    return int(peak) * (1 if sys.platform == "darwin" else 1024), lines
 
 
 def race(
