@@ -12,10 +12,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from numba.core.dispatcher import Dispatcher
+from sklearn.datasets import make_blobs
 
 from skstroke import Ink
 from skstroke.features import with_context
 from skstroke.neighbors import tangent_distances
+from skstroke.svm import KernelSVC
 from tests.persistence import examples
 
 
@@ -45,6 +47,8 @@ def use_everything(data, form=np.asarray):
     ink = Ink.from_arrays(data["points"], data["strokes"], data["symbols"])
     with_context(ink, np.arange(len(ink)) // 4)
     tangent_distances(data["images"], data["images"][:1])
+    X, y = make_blobs(3_000, n_features=4, centers=8, random_state=0)
+    KernelSVC(cache_size=1).fit(form(X), y).predict(form(X))  # Large inputs have other kernels.
     return fitted
 
 
