@@ -75,15 +75,23 @@ def check_features(estimator: Any, X: Any, dtype: Any = FLOATS) -> np.ndarray:
     return values if is_clean else validate_data(estimator, X, dtype=dtype, reset=False)
 
 
+def check_labels(y: Any) -> Any:
+    """Return `y` unless a label is missing. This precedes conversion, which may spell it "nan"."""
+    missing = pd.isna(list(y) if isinstance(y, tuple) else y)
+    if np.ndim(missing) and len(places := np.argwhere(missing)):
+        raise ValueError(f"Sample {places[0, 0]} has no label. Leave such samples out.")
+    return y
+
+
 def encode_labels(y: Any) -> tuple[np.ndarray, np.ndarray]:
     """Return the sorted classes of `y`, and each sample's place among them."""
-    y = column_or_1d(y, warn=True)
+    y = column_or_1d(check_labels(y), warn=True)
     if y.dtype.kind == "f":
         assert_all_finite(y, input_name="y")
     # By hashing, which is many times as fast as sorting text.
     labels, classes = pd.factorize(y, sort=True)
-    if (labels < 0).any():
-        raise ValueError(f"Sample {labels.argmin()} has no label. Leave such samples out.")
+    if y.dtype == object and len({isinstance(label, str) for label in classes}) > 1:
+        raise ValueError("y mixes text with other labels. Convert them all to str.")
     # Repeated, or scikit-learn would suspect that one sample a class is a regression target.
     check_classification_targets(classes.repeat(3))
     return classes.astype(y.dtype), labels

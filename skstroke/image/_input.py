@@ -7,11 +7,18 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, validate_data
 
+from skstroke._ink import Ink
+
 Shape = tuple[int, int]
 
 
 def _as_list(X: Any) -> Any:
     """Return a list in place of a Series or an object array of images."""
+    if isinstance(X, Ink):
+        raise ValueError(
+            "X is ink, but this estimator takes images or rows of numbers. Use SymbolClassifier, "
+            "or put a feature extractor, such as skstroke.features.HBF49, before it."
+        )
     holds_objects = getattr(X, "ndim", 0) == 1 and getattr(X, "dtype", None) == np.dtype(object)
     return list(X) if holds_objects or isinstance(X, tuple) else X
 

@@ -14,7 +14,12 @@ from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skstroke._scores import winners
-from skstroke._validation import check_option, check_sample_weight, encode_weighted_labels
+from skstroke._validation import (
+    check_labels,
+    check_option,
+    check_sample_weight,
+    encode_weighted_labels,
+)
 from skstroke.multiclass._decomposition import (
     CONFIDENCES,
     ONE_VS_ALL,
@@ -62,7 +67,7 @@ class _BinaryTasks(MetaClassifier, ABC):
         """
         self._check_estimator()
         decomposition = self._choose_decomposition()
-        y = validate_data(self, y=y)
+        y = validate_data(self, y=check_labels(y))
         if shares_work(self.estimator):
             shared = clone(self.estimator)
             shared.fit_decomposition(X, y, decomposition, sample_weight=sample_weight)

@@ -8,7 +8,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skstroke._threads import map_ranges
-from skstroke._validation import check_number, check_option, encode_labels
+from skstroke._validation import check_labels, check_number, check_option, encode_labels
 from skstroke.image._input import Shape, as_rows, check_like_fitted, resolve_shape
 from skstroke.neighbors._planes import (
     centre_and_scale,
@@ -31,7 +31,7 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
     def _check_training_set(self, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
         """Record the images' shape and the classes; return flat rows and indices of classes."""
         rows, self.image_shape_ = as_rows(X)
-        rows, y = validate_data(self, rows, y, dtype=np.float64)
+        rows, y = validate_data(self, rows, check_labels(y), dtype=np.float64)
         self.classes_, labels = encode_labels(y)
         self.mean_, self.scale_ = centre_and_scale(rows)
         return rows, labels

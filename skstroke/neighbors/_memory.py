@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from skstroke._jit import frozen
 from skstroke._threads import map_ranges
-from skstroke._validation import check_number, check_option, encode_labels
+from skstroke._validation import check_labels, check_number, check_option, encode_labels
 from skstroke.image._input import Shape
 from skstroke.neighbors._flow import MAX_STEPS, distances, settle
 from skstroke.neighbors._planes import smooth
@@ -120,7 +120,7 @@ class AssociativeMemoryClassifier(CentroidPlanes):
 
         Other memories stay as they are, but for σ. Estimated tangents come from `X` alone.
         """
-        rows, y = self._check_queries(X), column_or_1d(y)
+        rows, y = self._check_queries(X), column_or_1d(check_labels(y))
         check_consistent_length(rows, y)
         check_number("weight", weight, above=0)
         unique_labels(self.classes_, encode_labels(y)[0])  # Refuses a mix of text and numbers.

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from tqdm import tqdm
 
 from skstroke._search import RefittedSearch, configure, rank_scores, search_results, time_results
-from skstroke._validation import check_number, check_option
+from skstroke._validation import check_labels, check_number, check_option
 from skstroke.image._input import as_rows
 from skstroke.selection._breeding import breed
 from skstroke.selection._fitness import Archive, select
@@ -137,7 +137,7 @@ class GeneticSearchCV(SelectorMixin, RefittedSearch):
         self._check_parameters()
         if y is None:
             raise ValueError("GeneticSearchCV requires y to be passed, but the target y is None.")
-        X, y, groups = indexable(self._check_input(X, reset=True), y, groups)
+        X, y, groups = indexable(self._check_input(X, reset=True), check_labels(y), groups)
         splits = list(check_cv(self.cv, y, classifier=is_classifier(self)).split(X, y, groups))
         if not splits:
             raise ValueError("cv yields no splits.")

@@ -11,6 +11,7 @@ from skstroke._jit import frozen
 from skstroke._validation import (
     FLOATS,
     check_features,
+    check_labels,
     check_number,
     check_sample_weight,
     encode_weighted_labels,
@@ -181,7 +182,7 @@ class TreeEstimator(BaseEstimator):
     def _start_fit(self, X: Any, y: Any, sample_weight: Any) -> Samples:
         """Validate, and return the samples that have any weight."""
         self.__dict__.pop("tree_", None)  # Should this fit fail, its width is not the old tree's.
-        X, y = validate_data(self, X, y, dtype=FLOATS)
+        X, y = validate_data(self, X, check_labels(y), dtype=FLOATS)
         weights = check_sample_weight(sample_weight, len(y))
         used, self.classes_, labels = encode_weighted_labels(y, weights)
         return Samples(X if weights.all() else X[used], labels, weights[used])
