@@ -78,7 +78,7 @@ def _points(stroke: Any, by_axis: bool) -> np.ndarray:
     if isinstance(stroke, dict):
         if stroke.get("compositeOperation") == "destination-out":
             raise ValueError("it was made with an eraser")
-        if any(key.lower() in ("label", "word") for key in stroke):
+        if any(key.lower() in ("label", "word", "name", "class") for key in stroke):
             raise ValueError("it has a label of its own. Put a drawing's strokes under 'strokes'")
         stroke = stroke["points"]
     if not isinstance(stroke, list):

@@ -24,7 +24,12 @@ _NAMES = {
     "y": ["y", "(pos|point)y|y(pos|position|coord|coordinate)"],
     "label": ["labels?", "class|target|truth|word|category", _THING],
     "stroke": [f"(stroke|trace){_ID}?"],
-    "sample": [f"sample{_ID}?", f"({_THING}|trial|instance){_ID}", f"{_THING}|trial|instance|id"],
+    "sample": [
+        f"sample{_ID}?",
+        f"({_THING}|trial|instance){_ID}",
+        f"{_THING}|trial|instance|id",
+        "file(name)?",
+    ],
     "writer": [f"writer{_ID}?", f"(subject|participant|user){_ID}?"],
     "expression": [f"expression{_ID}?"],
 }
@@ -68,6 +73,8 @@ def read_table(file: File) -> Iterator[Symbol]:
         for row in rows:
             if not (row and (row[0].strip() or "".join(row).strip())):
                 continue
+            if rows.line_num > (lines[-1] if lines else 1) + 1:
+                _refuse_swallowed_rows(row, delimiter)
             if len(row) != width:
                 if "".join(row[width:]).strip():
                     raise csv.Error(
@@ -80,6 +87,14 @@ def read_table(file: File) -> Iterator[Symbol]:
         raise ValueError(f"line {n_titles + rows.line_num} cannot be read: {error}") from None
     columns = {role: cells[at::width] for role, at in _roles(header).items()}
     return _symbols(columns, lambda row: f"line {n_titles + lines[row]}", delimiter)
+
+
+def _refuse_swallowed_rows(row: list[str], delimiter: str) -> None:
+    """Stop where a bare `"`, as a label may be, has made one cell of all up to the next one."""
+    for cell in row:
+        n_breaks = cell.count("\n") or cell.count("\r")
+        if cell.count(delimiter) >= n_breaks * (len(row) - 1) > 0:
+            raise csv.Error('a quoted cell holds whole rows. Write the label " as """"')
 
 
 def read_frame(frame: pd.DataFrame) -> Iterator[Symbol]:

@@ -33,6 +33,7 @@ def test_forms(read, value, expected):
         ('{"drawing": [[[1, 2], [3]]]}', "all of one length"),
         ('[{"points": [], "compositeOperation": "destination-out"}]', "eraser"),
         ('[{"label": "a", "points": [[1, 2]]}]', "label of its own"),
+        ('[{"Name": "a", "points": [[1, 2]]}]', "label of its own"),
         pytest.param("[" * 100_000, "nested beyond the limit", id="deep"),
     ],
 )

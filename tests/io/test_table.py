@@ -24,6 +24,11 @@ def test_forms(read, text):
     assert contents(read("a.csv", text)) == TWO_POINTS
 
 
+def test_a_column_of_file_names_parts_the_samples(read):
+    symbols = read("a.csv", 'File name,x,y,note\na,0,0,"two,\nlines"\na,1,1\nb,2,2\nb,3,3')
+    assert strokes(symbols) == [[[[0, 0], [1, 1]]], [[[2, 2], [3, 3]]]]
+
+
 def test_writers_may_number_their_samples_afresh(read):
     symbols = read("a.csv", "writer,sample,x,y\n01,1,0,0\n01,1,1,1\n1,1,2,2\n1,1,3,3")
     assert strokes(symbols) == [[[[0, 0], [1, 1]]], [[[2, 2], [3, 3]]]]
@@ -45,6 +50,8 @@ def test_writers_may_number_their_samples_afresh(read):
         ("label,x,y\na,1,2\nb,3,4", "label changes within a symbol on line 3"),
         ("writer,x,y\nAnn,1,2\nAn,3,4\nAn,5,6", "writer changes within a stroke on line 3"),
         ("stroke,x,y\n0,1,2\n1,3,4\n0,5,6", "line 4 returns to an earlier stroke"),
+        ('label\tx\ty\n"\t1\t2\n"\t3\t4', "line 3 .*holds whole rows"),
+        ('x,y,label\n1,2,"\n3,4,"', "line 3 .*holds whole rows"),
         ("sample,x,y\n1,1,2\n,3,4", "sample is missing on line 3"),
         ("sample,label,x,y\n1,a,1,2\n2,a,3,4\n3,a,5,6", "counts rows"),
         ("label,x,y\né,1,2".encode("cp1252"), "line 2 is not UTF-8"),
