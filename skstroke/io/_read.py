@@ -35,7 +35,7 @@ class Part(NamedTuple):
 
 def as_list(source: Any) -> list[Any]:
     single = isinstance(source, str | bytes | os.PathLike | pd.DataFrame) or not np.iterable(source)
-    return [source] if single else list(source)
+    return [source] if single or hasattr(source, "read") else list(source)
 
 
 @contextmanager

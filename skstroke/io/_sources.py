@@ -95,7 +95,7 @@ def list_files(source: Any, open_files: ExitStack) -> list[File]:
     """Return the files of a path. They can be read until `open_files` is closed."""
     if not isinstance(source, str | os.PathLike):
         raise ValueError(f"Expected the path of a file, folder or archive, got {source!r:.60}.")
-    path = Path(source).expanduser()
+    path = Path(os.path.expanduser(source))  # noqa: PTH111  (a Path raises on "~notes.csv")
     name = path.as_posix()
     if not (os.fspath(source) and path.exists()):
         if members := _within_archive(path, open_files):

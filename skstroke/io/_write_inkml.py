@@ -11,6 +11,7 @@ import pandas as pd
 
 from skstroke._ink import as_ink
 from skstroke.io._inkml import tidy
+from skstroke.io._packed import CODECS
 
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _HEAD = """\
@@ -32,7 +33,7 @@ def write_inkml(
     Parameters
     ----------
     path : str or path
-        The file to write.
+        The file to write. It is compressed if its name ends in `.gz`, `.bz2` or `.xz`.
     ink : Ink or list of symbols
         Each symbol becomes a `traceGroup`.
     labels, writers : array-like of shape (n_symbols,), optional
@@ -58,7 +59,9 @@ def write_inkml(
             points = ", ".join(f"{x!r} {y!r}" for x, y in stroke.tolist())
             lines.append(f"<trace>{points}</trace>\n")
         lines.append("</traceGroup>\n")
-    Path(path).expanduser().write_bytes("".join([*lines, "</ink>\n"]).encode())
+    target = Path(os.path.expanduser(path))  # noqa: PTH111  (a Path raises on "~notes.inkml")
+    data, codec = "".join([*lines, "</ink>\n"]).encode(), CODECS.get(target.suffix.lower())
+    target.write_bytes(data if codec is None else codec.compress(data))
 
 
 def _annotations(topic: str, name: str, values: Iterable[Any] | None, count: int) -> list[str]:

@@ -163,3 +163,10 @@ def test_a_refused_write_leaves_the_file(tmp_path, labels, cause):
     with pytest.raises(ValueError, match=cause):
         write_inkml(path, [[[(3, 4)]]], labels)
     assert contents(read_ink(path)) == [("<", [[[1, 2]]])]
+
+
+@pytest.mark.parametrize("name", ["a.inkml.gz", "a.inkml.XZ", "~not-a-user.inkml"])
+def test_any_name_that_is_written_reads_back(tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    write_inkml(name, [[[(1, 2)]]], ["<"])
+    assert contents(read_ink(name)) == [("<", [[[1, 2]]])]

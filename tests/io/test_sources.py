@@ -1,6 +1,7 @@
 import bz2
 import gc
 import gzip
+import io
 import lzma
 
 import pytest
@@ -75,6 +76,11 @@ def test_a_missing_source(folder, name):
     with pytest.raises(ValueError, match="gone: no such file"):
         read_ink(folder / name)
     assert gc.isenabled()
+
+
+def test_an_open_file_is_not_taken_for_a_list_of_paths():
+    with pytest.raises(ValueError, match="Expected the path"):
+        read_ink(io.StringIO("x,y\n1,2"))
 
 
 def test_a_folder_without_ink(tmp_path):
