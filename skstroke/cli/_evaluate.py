@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from skstroke._printable import printable
-from skstroke.cli._files import check_output, read_data, report, require_labels
+from skstroke.cli._files import check_apart, check_output, read_data, report, require_labels
 from skstroke.cli._models import make_models, model_input
 from skstroke.evaluation import Study, evaluate
 from skstroke.evaluation._text import fold_sizes
@@ -23,6 +23,8 @@ def run(args: Namespace) -> None:
         )
     if args.folds == 1:
         raise ValueError("--folds must be at least 2.")
+    on_training_data = args.test == args.data  # That can only be meant.
+    check_apart(args.data if on_training_data else args.data + (args.test or []))
     names = args.model or ["default"]
     data = read_data(args.data, args.folder_labels)
     require_labels(data)
@@ -48,6 +50,8 @@ def run(args: Namespace) -> None:
         study.notes.append(f"Unreadable files and empty symbols ({n_skipped:,}) were skipped.")
     if not args.data:
         study.notes.append("The data is synthetic: these figures say little of real handwriting.")
+    if on_training_data:
+        study.notes.append("The test set is the training set, which flatters a model.")
     if context:
         study.notes.append("The model context relies on the given segmentation of expressions.")
     title = data.name + f", tested on {tested.name}" * bool(args.test)

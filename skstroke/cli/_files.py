@@ -48,6 +48,19 @@ def require_labels(data: Bunch) -> None:
         )
 
 
+def check_apart(paths: Sequence[str]) -> None:
+    """Refuse paths that overlap, by which the same samples would both train and test a model."""
+    places: dict[Path, str] = {}
+    resolved = [(Path(os.path.realpath(os.path.expanduser(path))), path) for path in paths]  # noqa: PTH111
+    for place, path in sorted(resolved):
+        if outer := next((places[up] for up in (place, *place.parents) if up in places), None):
+            raise ValueError(
+                f"{path} is read with {outer} already, so its samples would both train and test. "
+                "Name files or folders that do not overlap."
+            )
+        places[place] = path
+
+
 def check_output(path: Path, *inputs: Bunch) -> None:
     """Refuse, before any long work, a file that cannot be written or that was read as data."""
     if path.is_dir():

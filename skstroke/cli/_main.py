@@ -1,5 +1,6 @@
 """Run a command, and turn what goes wrong into one line."""
 
+import gc
 import io
 import os
 import sys
@@ -8,6 +9,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
 
+from skstroke._garbage import collector_paused
 from skstroke._printable import printable
 from skstroke.cli._parser import make_parser
 
@@ -21,7 +23,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
             # Imported only now, so that --help waits for neither numba nor scikit-learn.
-            import_module(f"skstroke.cli._{args.command}").run(args)
+            with collector_paused():
+                command = import_module(f"skstroke.cli._{args.command}")
+                if argv is None:  # The process is ours: never scan the modules, even at exit.
+                    gc.freeze()
+            command.run(args)
         sys.stdout.flush()
     except KeyboardInterrupt:
         _tell("interrupted", "nothing more was written")

@@ -35,6 +35,8 @@ def run(args: Namespace) -> None:
             plt.show()
         else:
             report("There is no screen to draw on. For a picture, add -o sheet.png")
+    except RuntimeError as error:  # Matplotlib lacks a program, such as TeX for a .pgf file.
+        raise ValueError(str(error)) from error
     finally:
         plt.close(figure)
 

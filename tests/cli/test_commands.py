@@ -50,6 +50,11 @@ def test_evaluate_compares_models_by_writer_and_resumes(run, tmp_path):
     assert run(*command).out == out  # Even the times are the same.
 
 
+def test_evaluate_on_the_training_set_says_so(run):
+    out = run("evaluate", "test.csv", "--test", "test.csv", "--model", "1nn").out
+    assert "is the training set" in out
+
+
 def test_evaluate_images(run):
     result = json.loads(run("evaluate", "scans", "--folds", 3, "--json").out)
     assert (result["n_train"], result["n_test"]) == (30, 15)
@@ -119,6 +124,13 @@ def test_show_writes_a_picture(run, tmp_path, data):
         assert sheet.convert("L").getextrema()[0] < 50
 
 
+def test_show_without_tex_is_one_line(run, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    status, _, err = run("show", "train.csv", "--limit", 1, "-o", tmp_path / "sheet.pgf")
+    assert status == 1
+    assert "not found" in err
+
+
 def test_show_without_a_screen_still_describes_the_data(run):
     _, out, err = run("show", "train.csv", "unlabelled.csv", "--limit", 1)
     assert out == "train.csv and 1 more: samples 72, unlabelled 12, classes 3, writers 4, files 2\n"
@@ -139,6 +151,9 @@ def test_show_without_a_screen_still_describes_the_data(run):
         ("evaluate scans --model hbf49", "takes ink"),
         ("evaluate train.csv --test scans", "holds images"),
         ("evaluate train.csv --test test.csv --by-writer", "excludes"),
+        ("evaluate scans --test scans/1", "scans/1 is read with scans already"),
+        ("evaluate train.csv --test .", "train.csv is read with . already"),
+        ("evaluate train.csv scans/../train.csv", "both train and test"),
         ("evaluate --test test.csv", "needs training data"),
         ("evaluate train.csv --report absent/report.html", "no folder"),
         ("evaluate train.csv --test test.csv --report test.csv", "overwritten"),
