@@ -11,8 +11,9 @@ import numpy as np
 from skstroke._jit import jit
 from skstroke.neighbors._kernels import dot
 
-MAX_STEPS = 500
-_STEP = 0.5
+MAX_STEPS = 200
+# Short steps follow the fall onto the memories. What is left is a slow drift along them.
+_SHORT_STEP, _N_SHORT_STEPS, _LONG_STEP = 0.5, 20, 12.0
 _REST = 1e-3  # The speed that counts as rest, as a share of the first.
 _OUT_OF_REACH = 15.0  # A memory pulls e⁻¹⁵ times as hard as the strongest, or less.
 
@@ -78,7 +79,7 @@ def settle(
     for i in range(len(states)):
         for j in range(n_features):
             state[j] = states[i, j]
-        moved = first_move = 0.0
+        moved = first_speed = 0.0
         reached[i] = 0
         for step in range(MAX_STEPS):
             strongest, total, leader = -math.inf, 0.0, reached[i]
@@ -104,13 +105,14 @@ def settle(
                 for j in range(n_features):
                     force[j] = keep * force[j] + pull * stiffness[j] * gap[j]
                     damping[j] = keep * damping[j] + pull * stiffness[j]
-            moved = 0.0
+            moved, length = 0.0, _SHORT_STEP if step < _N_SHORT_STEPS else _LONG_STEP
             for j in range(n_features):
-                move = _STEP * force[j] / (total + _STEP * damping[j])
+                move = length * force[j] / (total + length * damping[j])
                 state[j] -= move
                 moved += abs(move) if slope else move * move
             moved = moved if slope else math.sqrt(moved)
-            first_move = first_move if step else moved
-            if moved <= _REST * first_move:
+            speed = moved * (1 + length) / length
+            first_speed = first_speed if step else speed
+            if speed <= _REST * first_speed:
                 break
     return step + 1

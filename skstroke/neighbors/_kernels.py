@@ -106,23 +106,25 @@ def between_planes(
     Eliminating those tangents from the Gram matrix of all this leaves the distance in its corner.
     """
     n_first, n_second, n_features = first.shape[1] - 1, second.shape[1] - 1, first.shape[2]
-    rows = np.empty((n_second + 1, n_features))  # The second plane's tangents, then the gap.
-    gap = rows[n_second]
-    cross = np.empty((n_second + 1, n_first))
+    gap = np.empty(n_features)
+    cosines = np.empty((n_second, n_first), np.float32)
+    cross = np.empty((n_second + 1, n_first))  # The second plane's tangents, then the gap.
     gram = np.empty((n_second + 1, n_second + 1))
     for i in range(len(first)):
         for c in range(partners.shape[1]):
             other = second[partners[i, c]]
             for j in range(n_features):
                 gap[j] = np.float64(other[0, j]) - first[i, 0, j]
-            for p in range(n_second):
-                for j in range(n_features):
-                    rows[p, j] = other[1 + p, j]
+            if cosines.size:  # Most of the work. Only the gap needs double precision.
+                np.dot(other[1:], first[i, 1:].T, cosines)
             for p in range(n_second + 1):
                 for k in range(n_first):
-                    cross[p, k] = dot(rows[p], first[i, 1 + k])
+                    cross[p, k] = cosines[p, k] if p < n_second else dot(gap, first[i, 1 + k])
                 for q in range(p + 1):
-                    product = dot(gap, rows[q]) if p == n_second else 1.0 * (p == q)
+                    if p < n_second:
+                        product = 1.0 * (p == q)
+                    else:
+                        product = dot(gap, other[1 + q]) if q < p else dot(gap, gap)
                     for k in range(n_first):
                         product -= cross[p, k] * cross[q, k]
                     gram[p, q] = product

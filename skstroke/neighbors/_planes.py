@@ -22,8 +22,9 @@ def centre_and_scale(rows: np.ndarray) -> tuple[np.ndarray, float]:
 def standardize(rows: np.ndarray, mean: np.ndarray, scale: float) -> np.ndarray:
     """Bring rows near the origin and to unit size, where single precision serves."""
     with np.errstate(over="ignore"):
-        rows = (rows - mean) / scale
-    if not np.abs(rows).max() < _LARGEST:
+        rows = rows - mean
+        rows /= scale
+    if not -_LARGEST < rows.min() <= rows.max() < _LARGEST:
         raise ValueError("X has values far beyond those that it is compared with: check its units.")
     return rows
 

@@ -4,6 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.linear_model import RidgeClassifier
+from sklearn.utils import gen_batches
 
 from skstroke._scores import winners
 from skstroke._validation import check_number
@@ -11,6 +12,8 @@ from skstroke.neighbors._base import ImageClassifier
 from skstroke.neighbors._planes import standardize
 from skstroke.neighbors._prototypes import class_centroids
 from skstroke.neighbors._search import to_points
+
+_ROWS_PER_BATCH = 256  # Few enough to stay in cache.
 
 
 class RBFNetworkClassifier(ImageClassifier):
@@ -94,8 +97,12 @@ class RBFNetworkClassifier(ImageClassifier):
         return self.classes_[columns]
 
     def _squared_distances(self, rows: np.ndarray) -> np.ndarray:
-        rows, centres = (standardize(r, self.mean_, self.scale_) for r in (rows, self.prototypes_))
-        return np.maximum(to_points(rows[:, None], centres), 0)
+        centres = standardize(self.prototypes_, self.mean_, self.scale_)
+        squared = np.empty((len(rows), len(centres)))
+        for batch in gen_batches(len(rows), _ROWS_PER_BATCH):
+            points = standardize(rows[batch], self.mean_, self.scale_)
+            np.maximum(to_points(points[:, None], centres), 0, out=squared[batch])
+        return squared
 
     def _activate(self, squared: np.ndarray) -> np.ndarray:
         return np.exp(squared * (-0.5 * (self.scale_ / self.sigmas_) ** 2))

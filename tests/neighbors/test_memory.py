@@ -65,3 +65,14 @@ def test_a_memory_that_starts_out_of_reach_still_captures_the_state(metric):
     memory = AssociativeMemoryClassifier(metric=metric, sigma_factor=0.5).fit([[0], [1]], [0, 1])
     memory.add_memories([[1]], [1], weight=100)
     assert_array_equal(memory.predict([[0], [-20]]), [1, 1])
+
+
+def test_long_steps_follow_a_slow_drift(digits):
+    X, y, queries, _ = digits
+    memory = AssociativeMemoryClassifier(2, sigma_factor=0.4, smoothing=0, random_state=0).fit(X, y)
+    longest = max(memory.paths(queries), key=lambda path: len(path.states))
+    states = (longest.states - memory.mean_) / memory.scale_
+    assert len(states) > 100
+    assert (np.diff(longest.energies) < 1e-12).all()
+    rest = naive.resting_state(memory, states[0])
+    assert np.linalg.norm(states[-1] - rest) < 0.1 * np.linalg.norm(states[20] - rest)
