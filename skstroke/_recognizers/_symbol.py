@@ -60,8 +60,8 @@ class SymbolClassifier(Recognizer):
         Whether the default augmenter and preprocessor respect the direction of strokes. "auto"
         does if one class in twenty is another drawn backward, like a swipe left and a swipe right.
     augmenter : InkAugmenter, default=None
-        Makes the copies, in fitting only. None fills each class up to 30 samples;
-        ``InkAugmenter(0)`` makes none.
+        Makes the copies, in fitting only. None fills each class up to 30 samples, and
+        reverses a tenth of the larger ones. ``InkAugmenter(0)`` makes no copies.
     preprocessor : transformer of ink into ink, default=None
         Runs before the features. None orients and sorts the strokes.
     features : transformer or FeatureUnion, default=None
@@ -208,10 +208,15 @@ class SymbolClassifier(Recognizer):
         # Not `fit_resample`, which would not count the symbols of earlier calls.
         wanted = np.maximum(augmenter.min_class_size, (1 + augmenter.n_copies) * class_sizes)
         copied = rows_to_copy(class_sizes, wanted, rng)
-        sources = np.concatenate([np.arange(len(samples)), copied])
+        ink = augmenter._extend(samples.ink, copied)
+        # A closed stroke cannot be oriented, so classes that need no filling need reversed copies.
+        is_full = (class_sizes >= augmenter.min_class_size) & (augmenter.min_class_size > 0)
+        backward = np.flatnonzero(is_full & (rng.random(len(y)) < augmenter.reverse))
+        ink = augmenter.set_params(reverse=1)._extend(ink, backward)
+        sources = np.concatenate([np.arange(len(y)), copied, backward])
         hints = samples.hints[sources]
-        hints[len(samples) :] += rng.normal(0, _JITTER, (len(copied), hints.shape[1]))
-        return _Symbols(augmenter._extend(samples.ink, copied), hints), sources
+        hints[len(y) :] += rng.normal(0, _JITTER, hints[len(y) :].shape)
+        return _Symbols(ink, hints), sources
 
     def _fit_features(self, samples: _Symbols, y: np.ndarray) -> list[Block]:
         self.preprocessor_ = self._part("preprocessor")
