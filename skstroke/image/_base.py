@@ -19,6 +19,7 @@ from skstroke.image._input import (
     check_images,
     check_like_fitted,
     resolve_shape,
+    stack,
 )
 
 # Fills one zeroed row of its second argument from each image of its first.
@@ -41,6 +42,7 @@ class ImageTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Check the parameters and record the shape of the images."""
+        X = stack(X)
         crops = as_crops(X) if self._takes_any_size else None
         rows, stacked = as_rows(crops[0] if crops else X)
         rows = validate_data(self, rows)
@@ -58,6 +60,7 @@ class ImageTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
         return self._transform(X, np.float64)
 
     def _transform(self, X: Any, dtype: DTypeLike) -> np.ndarray:
+        X = stack(X)
         if self._takes_any_size and (crops := as_crops(X)):
             return np.concatenate(
                 map_ranges(

@@ -5,30 +5,33 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_array, validate_data
+from sklearn.utils.validation import check_array
 
 from skstroke._ink import Ink
+from skstroke._validation import check_features
 
 Shape = tuple[int, int]
 
 
-def _as_list(X: Any) -> Any:
-    """Return a list in place of a Series or an object array of images."""
+def stack(X: Any) -> Any:
+    """Turn a sequence of images into one array, or into a list of arrays if their sizes differ."""
     if isinstance(X, Ink):
         raise ValueError(
             "X is ink, but this estimator takes images or rows of numbers. Use SymbolClassifier, "
             "or put a feature extractor, such as skstroke.features.HBF49, before it."
         )
     holds_objects = getattr(X, "ndim", 0) == 1 and getattr(X, "dtype", None) == np.dtype(object)
-    return list(X) if holds_objects or isinstance(X, tuple) else X
+    if not (holds_objects or isinstance(X, list | tuple)):
+        return X
+    images = list(map(np.asarray, X))
+    return images if len({image.shape for image in images}) > 1 else np.asarray(images)
 
 
 def as_crops(X: Any) -> list[np.ndarray] | None:
     """Return images that differ in size as checked stacks of one, or None for other input."""
-    X = _as_list(X)
-    if not isinstance(X, list) or len({np.shape(image) for image in X}) < 2:
+    if not isinstance(X := stack(X), list):
         return None
-    crops = [np.asarray(image)[np.newaxis] for image in X]
+    crops = [image[np.newaxis] for image in X]
     for index, crop in enumerate(crops):
         if crop.ndim != 3 or not crop.size:
             raise ValueError(
@@ -40,11 +43,8 @@ def as_crops(X: Any) -> list[np.ndarray] | None:
 
 def as_rows(X: Any) -> tuple[Any, Shape | None]:
     """Flatten a stack of images and return their shape too; leave a table as it is."""
-    X = _as_list(X)
-    if isinstance(X, list):
-        if len({np.shape(image) for image in X}) > 1:
-            raise ValueError("The images differ in size: ImageNormalizer brings them to one.")
-        X = np.asarray(X)
+    if isinstance(X := stack(X), list):
+        raise ValueError("The images differ in size: ImageNormalizer brings them to one.")
     if getattr(X, "ndim", 2) > 3:
         raise ValueError(
             f"Expected grey images of shape (n, height, width), got {X.shape}. Average any colour "
@@ -97,4 +97,4 @@ def check_like_fitted(estimator: BaseEstimator, X: Any) -> np.ndarray:
             f"X holds images of shape {stacked}, but {type(estimator).__name__} was fitted on "
             f"{fitted}. ImageNormalizer brings images to one size."
         )
-    return validate_data(estimator, rows, reset=False)
+    return check_features(estimator, rows, dtype="numeric")
