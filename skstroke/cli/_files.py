@@ -11,7 +11,6 @@ from sklearn.utils import Bunch
 
 from skstroke._ink import Ink
 from skstroke._printable import printable
-from skstroke.datasets import make_symbols
 from skstroke.io import holds_images, read_images, read_ink
 
 _N_SKIPPED = 5
@@ -20,6 +19,8 @@ _N_SKIPPED = 5
 def read_data(paths: Sequence[str], folder_labels: bool = False) -> Bunch:
     """Read ink or images, and add their `kind` and `name`. No paths mean synthetic ink."""
     if not paths:
+        from skstroke.datasets import make_symbols  # It is slow to import.
+
         return Bunch(**make_symbols(random_state=0), kind="ink", name="synthetic ink")
     # Without its folders, since the name goes into reports that are passed on.
     name = (Path(paths[0]).name or paths[0]) + f" and {len(paths) - 1:,} more" * (len(paths) > 1)
