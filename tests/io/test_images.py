@@ -179,3 +179,10 @@ def test_holds_images(tmp_path):
     assert holds_images(tmp_path)
     assert holds_images([tmp_path / "sets/a.npz"])
     assert not holds_images([INPUTS, tmp_path / "dark.png"])
+
+
+def test_stacks_of_different_sizes_are_centred_in_turn(tmp_path):
+    small, large = np.full((3, 2, 2), 255, np.uint8), np.full((2, 4, 4), 51, np.uint8)
+    write(tmp_path, {"a-idx3": idx(small), "b-idx3": idx(large)})
+    expected = np.concatenate([np.pad(small, [(0, 0), (1, 1), (1, 1)]), large]) / 255
+    assert_allclose(read_images(tmp_path).data, expected)
