@@ -20,9 +20,23 @@ def paper_lightness(grey: np.ndarray) -> float:
     """Return 1 for an image whose edges and corners are all light, down to -1 for all dark."""
     if (darkest := grey.min()) == (lightest := grey.max()):
         return 0
-    middle = (darkest + lightest) / 2
-    edges = np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]]) > middle
-    corners = edges[[0, grey.shape[1] - 1, grey.shape[1], 2 * grey.shape[1] - 1]]
+    is_light = grey > (darkest + lightest) / 2
+    outer = _edge_lightness(is_light)
+    inset = min(grey.shape) // 12
+    # Edges that most of the crop and a ring just inside contradict are the frame of a form's cell,
+    # unless nothing is written there: then they are the margin of a bold bar.
+    if inset and outer * (2 * np.count_nonzero(is_light) - grey.size) < 0:
+        inner = _edge_lightness(is_light[inset:-inset, inset:-inset])
+        core = is_light[2 * inset : -2 * inset, 2 * inset : -2 * inset]
+        if abs(inner) > 0.9 and inner * outer < 0 and core.any() and not core.all():
+            return inner / 2  # Which leaves the last word to the other crops.
+    return outer
+
+
+def _edge_lightness(is_light: np.ndarray) -> float:
+    edges = np.concatenate([is_light[0], is_light[-1], is_light[:, 0], is_light[:, -1]])
+    width = is_light.shape[1]
+    corners = edges[[0, width - 1, width, 2 * width - 1]]
     return np.count_nonzero(edges) / edges.size + np.count_nonzero(corners) / 4 - 1
 
 
