@@ -64,7 +64,7 @@ def read_table(file: File) -> Iterator[Symbol]:
     n_titles, delimiter = found
     rows = _rows(islice(StringIO(text, newline=""), n_titles, None), delimiter, strict=True)
     cells: list[str] = []
-    lines = []
+    lines: list[int] = []
     try:
         header = next(rows)
         while not header[-1].strip():
