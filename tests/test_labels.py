@@ -42,7 +42,9 @@ def test_a_missing_label_is_located(model):
         multiclass.OneVsOneClassifier(svm.KernelSVC()),
         neighbors.TangentNeighborsClassifier(),
         selection.GeneticSearchCV(RidgeClassifier()),
+        svm.KernelSVC(),
         svm.KernelSVCCV(svm.KernelSVC(), {}),
+        svm.LibSVC(),
         tree.TwoingTreeClassifier(),
     ],
 )

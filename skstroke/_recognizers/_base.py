@@ -16,7 +16,7 @@ from skstroke._recognizers._scores import class_sums, evidence, familiarity, ran
 from skstroke._threads import map_ranges, single_threaded_blas
 from skstroke._validation import check_number
 from skstroke.svm._calibration import (
-    _ENOUGH_HELD_OUT,
+    ENOUGH_HELD_OUT,
     fit_temperature,
     held_out_splits,
     probabilities,
@@ -192,7 +192,7 @@ class Recognizer(ClassifierMixin, BaseEstimator, ABC):
             margins = model.decision_function(points[originals])
             scores.append(rank_losers(margins, points[originals], sums))
             held_out.append(labels[originals])
-            if sum(map(len, held_out)) >= _ENOUGH_HELD_OUT:
+            if sum(map(len, held_out)) >= ENOUGH_HELD_OUT:
                 break
         if not held_out:
             return _ONE_SAMPLE_TEMPERATURE

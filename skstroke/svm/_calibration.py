@@ -7,8 +7,10 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 
+from skstroke._scores import class_columns
+
 _N_FOLDS = 5
-_ENOUGH_HELD_OUT = 2000  # One number needs no more.
+ENOUGH_HELD_OUT = 2000  # One number needs no more.
 # With nothing to hold out, margins of 1 and -1 stand for odds of about 50 to 1.
 _DEFAULT_TEMPERATURE = 0.5
 
@@ -28,7 +30,7 @@ def held_out_splits(
     group_folds = np.full(len(firsts), -1)
     group_folds[order] = np.arange(len(order)) % _N_FOLDS
     folds = group_folds[group_of]
-    n_folds = min(-(-_ENOUGH_HELD_OUT * _N_FOLDS // max(len(order), 1)), _N_FOLDS, len(order))
+    n_folds = min(-(-ENOUGH_HELD_OUT * _N_FOLDS // max(len(order), 1)), _N_FOLDS, len(order))
     return [(np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in range(n_folds)]
 
 
@@ -38,7 +40,7 @@ def fit_temperature(
     """Return the temperature under which the columns `labels` of `scores` are likeliest."""
     if not len(labels):
         return _DEFAULT_TEMPERATURE
-    scores = _class_columns(scores)
+    scores = class_columns(scores)
     # As in Platt's method, one imagined error keeps a faultless sample from meaning certainty.
     doubt = 1 / (len(labels) + 2)
 
@@ -53,10 +55,4 @@ def fit_temperature(
 
 def probabilities(scores: np.ndarray, temperature: float) -> np.ndarray:
     """Turn the output of `decision_function` into a probability for each class."""
-    return softmax(_class_columns(scores) / temperature, axis=1)
-
-
-def _class_columns(scores: np.ndarray) -> np.ndarray:
-    if scores.ndim == 2 and scores.shape[1] > 1:
-        return scores
-    return np.column_stack([-scores, scores])
+    return softmax(class_columns(scores) / temperature, axis=1)

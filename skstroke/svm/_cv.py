@@ -1,6 +1,5 @@
 """Grid search for `KernelSVC`."""
 
-import time
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
@@ -10,7 +9,7 @@ from sklearn.model_selection import ParameterGrid, check_cv
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, indexable
 
-from skstroke._search import RefittedSearch, search_results
+from skstroke._search import RefittedSearch, configure, search_results, time_results
 from skstroke._validation import check_sample_weight, encode_labels
 from skstroke.svm._folds import FoldScorer, Outcome
 from skstroke.svm._svc import KernelSVC
@@ -79,12 +78,8 @@ class KernelSVCCV(RefittedSearch):
 
     def fit(self, X: Any, y: Any, *, groups: Any = None, sample_weight: Any = None) -> Self:
         """Run the search. `groups` go to the splitter, `sample_weight` to the SVM and scores."""
+        _check_estimator(self.estimator)
         is_pipeline = isinstance(self.estimator, Pipeline)
-        if not isinstance(self.estimator[-1] if is_pipeline else self.estimator, KernelSVC):
-            raise ValueError(
-                "estimator must be a KernelSVC or a pipeline that ends in one (its multi_class "
-                "chooses the decomposition). For anything else, use GridSearchCV."
-            )
         classes, labels = encode_labels(y)
         X, y, groups = indexable(X, classes[labels], groups)
         if sample_weight is not None:
@@ -98,15 +93,10 @@ class KernelSVCCV(RefittedSearch):
         else:
             scorer = FoldScorer(self.estimator, y, splits, self.scoring, sample_weight)
             outcomes = scorer.run(X, candidates, self.n_jobs, self.verbose)
-        self.__dict__.pop("best_estimator_", None)
         self._record(candidates, outcomes)
-        if self.refit:
-            key = f"{self.estimator.steps[-1][0]}__" if is_pipeline else ""
-            weights = {} if sample_weight is None else {f"{key}sample_weight": sample_weight}
-            started = time.perf_counter()
-            best = clone(self.estimator).set_params(**clone(self.best_params_, safe=False))
-            self.best_estimator_ = best.fit(X, y, **weights)
-            self.refit_time_ = time.perf_counter() - started
+        prefix = f"{self.estimator.steps[-1][0]}__" if is_pipeline else ""
+        weights = {} if sample_weight is None else {f"{prefix}sample_weight": sample_weight}
+        self._refit(X, y, **weights)
         return self
 
     def _run_pipeline(
@@ -125,10 +115,8 @@ class KernelSVCCV(RefittedSearch):
             sharing.setdefault(tuple(key), []).append(index)
         outcomes: list[list[Outcome]] = [[] for _ in candidates]
         for indices in sharing.values():
-            variants = [
-                clone(self.estimator).set_params(**clone(candidates[index], safe=False))
-                for index in indices
-            ]
+            variants = [configure(self.estimator, candidates[index]) for index in indices]
+            _check_estimator(variants[0])
             head, tails = variants[0][:-1], [variant[-1].get_params() for variant in variants]
             for train, test in splits:
                 parts = [_safe_indexing(X, train), _safe_indexing(X, test)]
@@ -154,10 +142,8 @@ class KernelSVCCV(RefittedSearch):
             scores = {name: table(lambda o, name=name: o.score[name]) for name in first}
         else:
             scores = {"score": table(lambda o: o.score)}
-        results = self.cv_results_ = search_results(candidates, scores)
-        for name in "fit_time", "score_time":
-            times = table(lambda o, name=name: getattr(o, name))
-            results[f"mean_{name}"], results[f"std_{name}"] = times.mean(axis=1), times.std(axis=1)
+        times = time_results(table(lambda o: o.fit_time), table(lambda o: o.score_time))
+        results = self.cv_results_ = search_results(candidates, scores) | times
         self.n_splits_ = len(outcomes[0])
 
         metric = self.refit if isinstance(first, dict) else "score"
@@ -181,3 +167,11 @@ class KernelSVCCV(RefittedSearch):
     def feature_names_in_(self) -> np.ndarray:
         """Their names, if they had any."""
         return self.best_estimator_.feature_names_in_
+
+
+def _check_estimator(estimator: Any) -> None:
+    if not isinstance(estimator[-1] if isinstance(estimator, Pipeline) else estimator, KernelSVC):
+        raise ValueError(
+            "estimator must be a KernelSVC or a pipeline that ends in one (its multi_class "
+            "chooses the decomposition). For anything else, use GridSearchCV."
+        )

@@ -14,13 +14,13 @@ from sklearn.metrics import check_scoring
 from sklearn.utils import check_array
 from sklearn.utils.parallel import Parallel, delayed
 
+from skstroke._scores import winners
 from skstroke._threads import single_threaded_blas
 from skstroke._validation import FLOATS, check_sample_weight, encode_labels
 from skstroke.multiclass._decomposition import count_tasks, decode
 from skstroke.svm._gram import gram_pays, negated_sums, with_gram
 from skstroke.svm._kernel import Kernel, Lifted
 from skstroke.svm._machines import MAX_ERROR, Machines, keep_support
-from skstroke.svm._model import best_columns
 from skstroke.svm._parameters import (
     check_parameters,
     class_weights,
@@ -63,10 +63,6 @@ class FoldScorer:
         is_accuracy = scoring is None or (isinstance(scoring, str) and scoring == "accuracy")
         self.scorer = None if is_accuracy else check_scoring(estimator, scoring)
         self._stacks: dict[tuple[range, str, str], Stack] = {}
-
-    def score(self, X: Any, candidates: Sequence[Mapping[str, Any]]) -> np.ndarray:
-        """Return the scores, with a row for each candidate and a column for each split."""
-        return np.array([[outcome.score for outcome in row] for row in self.run(X, candidates)])
 
     def run(
         self,
@@ -172,10 +168,10 @@ class FoldScorer:
     ) -> list[float]:
         joined, n_classes = join_solutions(solutions), len(problem.classes)
 
-        def winners(margins: np.ndarray) -> np.ndarray:
+        def choices(margins: np.ndarray) -> np.ndarray:
             parts = margins.reshape(len(solutions), problem.coding.n_tasks, -1)
             return np.column_stack(
-                [best_columns(decode(problem.decomposition, n_classes, m)) for m in parts]
+                [winners(decode(problem.decomposition, n_classes, m)) for m in parts]
             )
 
         offsets, centers, values = joined.coefs
@@ -185,11 +181,11 @@ class FoldScorer:
             lifted, offsets, centers, values, MAX_ERROR
         ):
             sums = negated_sums(lifted.gram, offsets, centers, values, test)
-            columns = winners(joined.biases[:, np.newaxis] - sums)
+            columns = choices(joined.biases[:, np.newaxis] - sums)
         else:
             support, coefs = keep_support(joined.coefs, len(problem.rows))
             machines = Machines(kernel, X[problem.rows[support]], coefs, joined.biases)
-            columns = machines.apply(winners, X[test], n_jobs)
+            columns = machines.apply(choices, X[test], n_jobs)
         weights = self.weights[test]
         return (
             (problem.classes[columns.T] == self.labels[test]) @ weights / weights.sum()

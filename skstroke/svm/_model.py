@@ -78,8 +78,3 @@ class Model:
         kernel = Kernel(stored["name"], gamma, degree, coef0, origin)
         coefs = SparseCoefs(offsets, rows, values)
         return cls(decomposition, n_classes, kernel, vectors, coefs, biases)
-
-
-def best_columns(scores: np.ndarray) -> np.ndarray:
-    """Return the winning class of each row of scores."""
-    return (scores[:, 0] > 0).astype(np.intp) if scores.shape[1] == 1 else scores.argmax(axis=1)

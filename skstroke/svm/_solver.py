@@ -56,15 +56,19 @@ class Solver:
         self.lifted, self.class_sizes, self.settings = lifted, class_sizes, settings
         self.ledger = new_ledger(coding, rows, class_sizes)
         self.n_seen = np.zeros_like(class_sizes)
-        self.knows_slack = True
         # Of the tolerance, what rounding may take. Few samples can afford more double precision.
         self.error_share = 0.5 if len(rows) > 2000 else 0.125
 
     def start_from(self, guess: Guess) -> None:
         """Begin the first solve at `guess`, and not at zero."""
-        set_coefs(self.ledger, guess.tasks, guess.rows, guess.values)
-        self.ledger.records["bias"] = guess.biases
-        self.n_seen, self.knows_slack = self.class_sizes, False
+        ledger, coding = self.ledger, self.ledger.coding
+        set_coefs(ledger, guess.tasks, guess.rows, guess.values)
+        ledger.records["bias"], self.n_seen = guess.biases, self.class_sizes
+        # A task first attends to the samples that are new to it. A scan checks the others later.
+        is_old = np.bincount(guess.rows, minlength=len(ledger.rows)) > 0
+        has_guess = (ledger.records["n_support"] > 0).repeat(np.diff(coding.offsets))
+        samples, _ = take_ranges(ledger.class_offsets, coding.classes)
+        ledger.slack[is_old[samples] & has_guess.repeat(np.diff(ledger.segment_offsets))] = 1
 
     def solve(self, costs: np.ndarray) -> Solution:
         """Solve with a C for each sample, starting from the last solution. No C may fall."""
@@ -78,8 +82,8 @@ class Solver:
             self._advance(self._pending(), costs, tol, Policy(is_cold, 1.0, 0.0))
         elif is_cold:
             self._grow(costs)
-        elif self.knows_slack:
-            self._approach(self._pending(), costs, _LAST_STAGE_TOL, _GUESS_SHARE)
+        else:
+            self._approach(self._pending(), costs, _LAST_STAGE_TOL, 0.0)
         while len(pending := self._pending()):
             scan_cost = self._scan(pending, np.zeros_like(sizes), sizes)
             # Even a scan that shares nothing has the advantage of threads.

@@ -12,9 +12,11 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import unique_labels
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from skstroke._scores import winners
 from skstroke._validation import (
     FLOATS,
     check_features,
+    check_labels,
     check_option,
     check_sample_weight,
     encode_labels,
@@ -23,7 +25,7 @@ from skstroke.multiclass._decomposition import DECOMPOSITIONS, match_tasks
 from skstroke.svm._calibration import fit_temperature, held_out_splits, probabilities
 from skstroke.svm._kernel import Kernel
 from skstroke.svm._machines import as_matrix
-from skstroke.svm._model import Model, best_columns
+from skstroke.svm._model import Model
 from skstroke.svm._parameters import (
     check_parameters,
     class_weights,
@@ -146,7 +148,7 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
         # Should this fit fail, the old model must not answer for the new number of features.
         for name in "_model", "classes_":
             self.__dict__.pop(name, None)
-        X, y = validate_data(self, X, y, dtype=FLOATS, order="C")
+        X, y = validate_data(self, X, check_labels(y), dtype=FLOATS, order="C")
         classes, labels = encode_labels(y)
         weights = check_sample_weight(sample_weight, len(y))
         weights = weights * class_weights(self.class_weight, classes, labels)
@@ -170,7 +172,7 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
         check_parameters(self)
         if self.class_weight == "balanced":
             raise ValueError('partial_fit needs class_weight as a dict, and not "balanced".')
-        X, y = validate_data(self, X, y, dtype=FLOATS, order="C", reset=False)
+        X, y = validate_data(self, X, check_labels(y), dtype=FLOATS, order="C", reset=False)
         old, known = self._model, unique_labels(self.classes_, encode_labels(y)[0])
         old_classes = known.searchsorted(self.classes_)
         labels = np.concatenate([old_classes.repeat(self.n_support_), known.searchsorted(y)])
@@ -242,7 +244,7 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """Return the class with the highest score."""
-        columns = best_columns(self._scores(X))
+        columns = winners(self._scores(X))
         return self.classes_[columns]
 
     @available_if(lambda self: self.calibrate)
