@@ -38,7 +38,7 @@ def search_results(
 
 def time_results(fit_times: np.ndarray, score_times: np.ndarray) -> dict[str, np.ndarray]:
     """Return the columns of `cv_results_` for times that are laid out as the scores are."""
-    results = {}
+    results: dict[str, np.ndarray] = {}
     for name, table in ("fit_time", fit_times), ("score_time", score_times):
         results |= {f"mean_{name}": table.mean(axis=1), f"std_{name}": table.std(axis=1)}
     return results
@@ -67,7 +67,7 @@ class RefittedSearch(MetaEstimatorMixin, BaseEstimator):
     def _refit(self, X: Any, y: Any, **fit_params: Any) -> None:
         """Fit the best candidate if `refit` says so, and forget that of an earlier search."""
         for name in "best_estimator_", "refit_time_":
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         if self.refit:
             started = time.perf_counter()
             best = configure(self.estimator, self.best_params_)

@@ -59,11 +59,12 @@ def check_sample_weight(sample_weight: Any, n_samples: int) -> np.ndarray:
 def check_features(estimator: Any, X: Any, dtype: Any = FLOATS) -> np.ndarray:
     """Return `X` as finite numbers, in the columns that a fitted `estimator` expects."""
     # For one row, scikit-learn's validation would take longer than prediction.
-    values, names = X, None
+    values = X
+    names: Any = None
     if type(X) is pd.DataFrame:
         values = X.to_numpy()
         names = None if isinstance(X.columns, pd.RangeIndex) else np.asarray(X.columns)
-    fitted_names = getattr(estimator, "feature_names_in_", None)
+    fitted_names: Any = getattr(estimator, "feature_names_in_", None)
     is_clean = (
         type(values) is np.ndarray
         and values.dtype in FLOATS
