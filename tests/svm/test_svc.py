@@ -207,11 +207,14 @@ def test_memory_is_far_below_the_kernel_matrix():
 
 
 @pytest.mark.skipif(not hasattr(signal, "pthread_kill"), reason="sends a POSIX signal")
-def test_ctrl_c_stops_a_fit_that_would_take_minutes():
+def test_ctrl_c_stops_a_fit_that_would_take_minutes(request):
     X, y = naive.classes(900, 3, flip_y=0.5)
     KernelSVC().fit(X, y)
     if threading.current_thread() is not threading.main_thread():
         pytest.skip("only the main thread hears signals")
+    # A shell's background job starts with SIGINT ignored.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     before = threading.active_count()
     timer = threading.Timer(0.3, signal.pthread_kill, (threading.get_ident(), signal.SIGINT))
     timer.start()
