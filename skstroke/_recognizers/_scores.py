@@ -6,7 +6,7 @@ An SVM presses the margins of wrong classes against -1, where their order says l
 import numpy as np
 from scipy.special import expit
 
-from skstroke.svm._calibration import _class_columns
+from skstroke._scores import class_columns
 
 _RULED_OUT = -0.7
 
@@ -36,9 +36,9 @@ def evidence(scores: np.ndarray) -> np.ndarray:
 
     A softmax of plain scores would be too sure of easy samples, and too unsure of hard ones.
     """
-    return np.arcsinh(8 * (_class_columns(scores) + 1))
+    return np.arcsinh(8 * (class_columns(scores) + 1))
 
 
 def familiarity(scores: np.ndarray) -> np.ndarray:
     """Map each sample's best score to between 0 and 1."""
-    return expit(2 * _class_columns(scores).max(axis=1))
+    return expit(2 * class_columns(scores).max(axis=1))
