@@ -87,7 +87,7 @@ class InkFeatures(InkTransformer, _Output, auto_wrap_output_keys=None):  # type:
         ink = as_ink(X)
         chunks = map_chunks(self._extract, ink, self.n_jobs)
         # scikit-learn copies an index only from a pandas object.
-        rows = ink if ink.index is None else pd.Series(0, index=ink.index)
+        rows = ink if ink.index is None else pd.DataFrame(index=ink.index)
         return _Output.transform(self, rows, np.concatenate(chunks))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
