@@ -88,6 +88,6 @@ def command_cases(folder: Path) -> Iterator[Case]:
     ]:
         yield Case(name, "", "import sklearn.svm", partial(start, arguments), (1,), is_cold=True)
     for command in _SCRIPTS:
-        sizes = (1, *_SIZES) if command == "predict" else _SIZES
+        sizes = (1, 100, *_SIZES[2:]) if command == "predict" else _SIZES
         call = partial(prepare, command)
         yield Case(f"skstroke {command}", "", "a short script", call, sizes, is_cold=True)

@@ -57,16 +57,16 @@ class Result(NamedTuple):
 
 
 def climb(case: Case, limit: float, largest: int) -> Result:
-    """Go up to 1,000 samples, and on while more samples would add under `limit` seconds."""
+    """Time three sizes, and further ones while their samples would add under `limit` seconds."""
     ours: dict[int, float] = {}
     theirs: dict[int, float] = {}
     rungs = []
     for size in case.sizes:
-        if size > largest or (size > 1_000 and _added_seconds(ours, size) > limit):
+        if size > largest or (len(rungs) >= 3 and _added_seconds(ours, size) > limit):
             break
         call, peer = case.prepare(size)
         calls = {"ours": call}
-        if _added_seconds(theirs, size) < 2 * limit:
+        if (case.is_cold and len(rungs) < 3) or _added_seconds(theirs, size) < 2 * limit:
             calls["peer"] = peer
         if not rungs and not case.is_cold:
             race(calls, rounds=1)

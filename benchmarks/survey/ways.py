@@ -29,7 +29,7 @@ from skstroke.tree import TwoingTreeClassifier
 
 # Python lists take thirty times the memory of an array.
 _SIZES = 1, 100, 1_000, 10_000
-_SEARCH_SIZES = 300, 1_000, 10_000, 100_000
+_SEARCH_SIZES = 300, 1_000, 3_000, 10_000, 100_000
 
 
 def _named_columns(X: np.ndarray) -> pd.DataFrame:
