@@ -8,13 +8,14 @@ import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import FeatureUnion
-from sklearn.utils import assert_all_finite, check_random_state, column_or_1d
-from sklearn.utils.multiclass import check_classification_targets, unique_labels
+from sklearn.utils import check_random_state
+from sklearn.utils.multiclass import unique_labels
 
 from skstroke._recognizers._projection import Block, Projection
 from skstroke._recognizers._scores import class_sums, evidence, familiarity, rank_losers
+from skstroke._scores import winners
 from skstroke._threads import map_ranges, single_threaded_blas
-from skstroke._validation import check_number
+from skstroke._validation import check_number, encode_labels
 from skstroke.svm._calibration import (
     ENOUGH_HELD_OUT,
     fit_temperature,
@@ -87,6 +88,13 @@ class Recognizer(ClassifierMixin, BaseEstimator, ABC):
         chosen = getattr(self, name)
         return self.default_parts()[name] if chosen is None else clone(chosen)
 
+    def _seeded_augmenter(self, rng: np.random.RandomState) -> Any:
+        """Return a fresh augmenter, which draws from `rng` unless it has a seed of its own."""
+        augmenter = self._part("augmenter")
+        if augmenter.random_state is None:
+            augmenter.set_params(random_state=rng)
+        return augmenter
+
     def _shrinkage(self, n_samples: int) -> float | None:
         """Return the `shrinkage` of the `Projection`."""
         return None
@@ -109,7 +117,7 @@ class Recognizer(ClassifierMixin, BaseEstimator, ABC):
         """Learn the classes `y` of the samples `X`. One sample a class is enough."""
         self._check_parameters()
         samples = self._check_samples(X, reset=True)
-        y = _check_labels(y, len(samples))
+        y = _one_label_each(y, len(samples))
         if (y == y[0]).all():
             raise ValueError(f"Two classes are needed, but y has only one class, {y[0]}.")
         return self._fit(samples, y)
@@ -124,7 +132,7 @@ class Recognizer(ClassifierMixin, BaseEstimator, ABC):
         self._check_parameters()
         is_first = not hasattr(self, "classes_")
         samples = self._check_samples(X, reset=is_first)
-        y = _check_labels(y, len(samples))
+        y = _one_label_each(y, len(samples))
         if is_first:
             return self._fit(samples, y)
         known = unique_labels(self.classes_, y)
@@ -230,7 +238,7 @@ class Recognizer(ClassifierMixin, BaseEstimator, ABC):
     def predict(self, X: Any) -> np.ndarray:
         """Return the likeliest class, or `reject_label` for a score under `reject_below`."""
         scores = self.decision_function(X)
-        labels = self.classes_[scores.argmax(axis=1) if scores.ndim == 2 else (scores > 0) * 1]
+        labels = self.classes_[winners(scores)]
         check_number("reject_below", self.reject_below, at_least=0, at_most=1)
         if not self.reject_below:
             return labels
@@ -266,14 +274,6 @@ class Recognizer(ClassifierMixin, BaseEstimator, ABC):
         return np.array(label, dtype=None if fits else object)
 
 
-def rows_to_copy(
-    class_sizes: np.ndarray, min_class_size: int | np.ndarray, rng: np.random.RandomState
-) -> np.ndarray:
-    """Return the samples to copy, each as often as brings its class to about `min_class_size`."""
-    wanted = np.maximum(min_class_size / class_sizes - 1, 0)
-    return np.arange(len(wanted)).repeat((wanted + rng.random(len(wanted))).astype(np.intp))
-
-
 def split_features(features: Any) -> dict[str, tuple[Any, float]]:
     """Return a clone and a weight for each part of a `FeatureUnion`, or for a lone transformer.
 
@@ -289,13 +289,8 @@ def split_features(features: Any) -> dict[str, tuple[Any, float]]:
     }
 
 
-def _check_labels(y: Any, n_samples: int) -> np.ndarray:
-    y = column_or_1d(y, warn=True)
-    if len(y) != n_samples or not n_samples:
-        raise ValueError(f"X has {n_samples} samples and y has {len(y)} labels.")
-    if y.dtype == object and (missing := pd.isna(y)).any():
-        raise ValueError(f"Sample {missing.argmax()} has no label. Leave such samples out.")
-    assert_all_finite(y, input_name="y")
-    # Repeated, or scikit-learn would suspect that one sample a class is a regression target.
-    check_classification_targets(y.repeat(3))
-    return y
+def _one_label_each(y: Any, n_samples: int) -> np.ndarray:
+    classes, labels = encode_labels(y)
+    if len(labels) != n_samples or not n_samples:
+        raise ValueError(f"X has {n_samples} samples and y has {len(labels)} labels.")
+    return classes[labels]

@@ -128,9 +128,7 @@ class DigitClassifier(Recognizer):
         n_classes: int,
         rng: np.random.RandomState,
     ) -> tuple[np.ndarray, np.ndarray]:
-        augmenter = self._part("augmenter")
-        if augmenter.random_state is None:
-            augmenter.set_params(random_state=rng)
+        augmenter = self._seeded_augmenter(rng)
         return augmenter._extend(samples, class_sizes, n_classes, np.float32)
 
     def _fit_features(self, samples: np.ndarray, y: np.ndarray) -> list[Block]:

@@ -10,7 +10,7 @@ from sklearn.pipeline import FeatureUnion
 from sklearn.utils import Tags
 
 from skstroke._ink import Ink, as_ink
-from skstroke._recognizers._base import Recognizer, rows_to_copy, split_features
+from skstroke._recognizers._base import Recognizer, split_features
 from skstroke._recognizers._projection import Block
 from skstroke._validation import check_option
 from skstroke.features import HBF49, DirectionMaps, Trajectory
@@ -201,13 +201,11 @@ class SymbolClassifier(Recognizer):
         n_classes: int,
         rng: np.random.RandomState,
     ) -> tuple[_Symbols, np.ndarray]:
-        augmenter = self._part("augmenter")
-        if augmenter.random_state is None:
-            augmenter.set_params(random_state=rng)
+        augmenter = self._seeded_augmenter(rng)
         augmenter._check_parameters()
         # Not `fit_resample`, which would not count the symbols of earlier calls.
         wanted = np.maximum(augmenter.min_class_size, (1 + augmenter.n_copies) * class_sizes)
-        copied = rows_to_copy(class_sizes, wanted, rng)
+        copied = _rows_to_copy(class_sizes, wanted, rng)
         ink = augmenter._extend(samples.ink, copied)
         # A closed stroke cannot be oriented, so classes that need no filling need reversed copies.
         is_full = (class_sizes >= augmenter.min_class_size) & (augmenter.min_class_size > 0)
@@ -251,6 +249,14 @@ class SymbolClassifier(Recognizer):
         tags = super().__sklearn_tags__()
         tags.input_tags.two_d_array = False
         return tags
+
+
+def _rows_to_copy(
+    class_sizes: np.ndarray, min_class_size: int | np.ndarray, rng: np.random.RandomState
+) -> np.ndarray:
+    """Return the samples to copy, each as often as brings its class to about `min_class_size`."""
+    wanted = np.maximum(min_class_size / class_sizes - 1, 0)
+    return np.arange(len(wanted)).repeat((wanted + rng.random(len(wanted))).astype(np.intp))
 
 
 def _share_of_reversed_classes(ink: Ink, y: np.ndarray) -> float:
