@@ -83,6 +83,16 @@ class Recognizer(ClassifierMixin, BaseEstimator, ABC):
     def default_parts(self) -> dict[str, Any]:
         """Return what None stands for in each parameter that is an estimator."""
 
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters. Those of a part need that part, such as one of `default_parts`."""
+        for name in sorted({key.partition("__")[0] for key in params if "__" in key}):
+            if params.get(name, getattr(self, name, True)) is None:
+                raise ValueError(
+                    f"{name} is None, which has no parameters. To change those of the default, "
+                    f"first set {name}={type(self).__name__}().default_parts()[{name!r}]."
+                )
+        return super().set_params(**params)
+
     def _part(self, name: str) -> Any:
         """Return a fresh copy of the estimator that a parameter stands for."""
         chosen = getattr(self, name)
@@ -116,6 +126,8 @@ class Recognizer(ClassifierMixin, BaseEstimator, ABC):
     def fit(self, X: Any, y: Any) -> Self:
         """Learn the classes `y` of the samples `X`. One sample a class is enough."""
         self._check_parameters()
+        for name in "classes_", "classifier_":  # Should this fit fail, old and new must not mix.
+            self.__dict__.pop(name, None)
         samples = self._check_samples(X, reset=True)
         y = _one_label_each(y, len(samples))
         if (y == y[0]).all():

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_digits
+from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import FeatureUnion
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -111,3 +112,23 @@ def test_optdigits(data_dir):
     train, test = map(read_images, names)
     model = DigitClassifier(augmenter=ImageAugmenter(1)).fit(train.data, train.target)
     assert model.score(test.data, test.target) > 0.99
+
+
+def test_a_failed_refit_leaves_no_mixture_of_two_models():
+    model = DigitClassifier().fit(X[:10], Y[:10])
+    with pytest.raises(ValueError, match="Two classes"):
+        model.fit(16 - X[:10], [0] * 10)
+    with pytest.raises(NotFittedError):
+        model.predict(X[:1])
+
+
+def test_a_missing_label_does_not_become_a_class():
+    with pytest.raises(ValueError, match="Sample 2 has no label"):
+        DigitClassifier().fit(X[:3], ["a", "b", np.nan])
+
+
+def test_parameters_of_a_default_part_need_that_part():
+    with pytest.raises(ValueError, match="default_parts"):
+        DigitClassifier().set_params(classifier__C=1)
+    part = DigitClassifier().default_parts()["classifier"]
+    assert DigitClassifier().set_params(classifier=part, classifier__C=7).classifier.C == 7
