@@ -130,3 +130,8 @@ def test_a_split_carries_the_index():
 def test_a_missing_feature_step_is_explained():
     with pytest.raises(ValueError, match="HBF49"):
         np.asarray(INK, dtype=float)
+
+
+def test_a_stroke_in_a_dataframe_is_read_by_its_column_names():
+    stroke = pd.DataFrame({"t": [9, 10], "Y": [2, 3], "X": [0, 1]})
+    assert Ink([[stroke]]).points.tolist() == [[0, 2], [1, 3]]

@@ -5,6 +5,7 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 # Hu's invariants raise coordinates to the twelfth power, which must stay finite.
@@ -69,6 +70,8 @@ def _strokes_of(position: int, sample: Any) -> list[np.ndarray]:
         raise ValueError(f"Sample {position} is of type {type(sample).__name__}. {_FORM}")
     strokes = []
     for stroke in sample:
+        if isinstance(stroke, pd.DataFrame):
+            stroke = _by_axis_names(stroke)
         try:
             points = np.asarray(stroke, dtype=np.float64)
         except (TypeError, ValueError, OverflowError) as error:
@@ -91,6 +94,14 @@ def _strokes_of(position: int, sample: Any) -> list[np.ndarray]:
             )
         strokes.append(points[:, :2])
     return strokes
+
+
+def _by_axis_names(stroke: pd.DataFrame) -> pd.DataFrame:
+    """Return the columns x and y, wherever they stand, if a table has them."""
+    names = [str(name).lower() for name in stroke.columns]
+    if "x" in names and "y" in names:
+        return stroke.iloc[:, [names.index("x"), names.index("y")]]
+    return stroke
 
 
 def check_ragged(points: ArrayLike, stroke_offsets: ArrayLike, symbol_offsets: ArrayLike) -> Ragged:
