@@ -147,7 +147,7 @@ class SymbolClassifier(Recognizer):
             ("hbf49", HBF49(n_jobs=n_jobs)),
         ]
         weights = {"orientations": 1.4, "directions": 0.9, "trajectory": 0.5, "hbf49": 0.7}
-        augmenter = InkAugmenter(0, min_class_size=_CLASS_SIZE, n_jobs=n_jobs)
+        augmenter = InkAugmenter(0, min_class_size=_CLASS_SIZE, reverse=0.1, n_jobs=n_jobs)
         preprocessor = InkPreprocessor(**dict.fromkeys(off, False), n_jobs=n_jobs)
         if getattr(self, "keep_direction_", self.keep_direction is True):
             augmenter.set_params(reverse=0)

@@ -41,8 +41,9 @@ class InkAugmenter(BaseEstimator):
         The greatest smooth displacement of a point along an axis, as a share of the symbol's size.
     shuffle : float, default=0.2
         The probability that a copy's strokes are put in a random order.
-    reverse : float, default=0.1
-        The probability that a stroke of a copy runs backward.
+    reverse : float, default=0
+        The probability that a stroke of a copy runs backward. Raise it only if direction tells no
+        classes apart: a swipe left, reversed, is a swipe right with the wrong label.
     random_state : int, RandomState instance or None, default=None
         Pass an int for the same copies on every call.
     n_jobs : int or None, default=-1
@@ -72,7 +73,7 @@ class InkAugmenter(BaseEstimator):
         stretch: float = 0.2,
         elastic: float = 0.06,
         shuffle: float = 0.2,
-        reverse: float = 0.1,
+        reverse: float = 0.0,
         random_state: Any = None,
         n_jobs: int | None = -1,
     ) -> None:

@@ -77,6 +77,11 @@ def test_order_and_direction_change_at_their_rates():
     assert swapped.mean() == pytest.approx(0.25, abs=0.07)
 
 
+def test_by_default_a_swipe_keeps_its_direction():
+    X, _ = InkAugmenter(200, random_state=0).fit_resample([[[(0, 0), (9, 0)]]], ["right"])
+    assert (X.points[1::2, 0] > X.points[::2, 0]).all()
+
+
 def test_awkward_shapes_stay_finite():
     X, _ = InkAugmenter(1, random_state=0).fit_resample(AWKWARD.values(), list(AWKWARD))
     assert np.isfinite(X.points).all()
