@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, DTypeLike
 
+from skstroke._garbage import collector_paused
 from skstroke._ink._drawing import sheet_svg
 from skstroke._ink._ragged import check_ragged, flatten, offsets_from_counts, take_ranges
 
@@ -177,7 +178,8 @@ class Ink:
                 "Ink is not a table of numbers. Put a feature extractor, such as "
                 "skstroke.features.HBF49, before this step."
             )
-        return np.fromiter(self, dtype=object, count=len(self))
+        with collector_paused():
+            return np.fromiter(self, dtype=object, count=len(self))
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Ink):
