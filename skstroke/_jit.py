@@ -53,7 +53,7 @@ def jit(
     kernel: Any = numba.njit(**options)(function)
     if not is_jitted(kernel):  # NUMBA_DISABLE_JIT is set.
         return kernel
-    kernel.compile = collector_paused()(kernel.compile)
+    kernel.compile = collector_paused()(kernel.compile)  # type: ignore[method-assign]
     with suppress(RuntimeError):  # Nowhere to write: each process compiles for itself.
         kernel.enable_caching()
     return kernel

@@ -24,10 +24,11 @@ def read_data(paths: Sequence[str], folder_labels: bool = False) -> Bunch:
         return Bunch(**make_symbols(random_state=0), kind="ink", name="synthetic ink")
     # Without its folders, since the name goes into reports that are passed on.
     name = (Path(paths[0]).name or paths[0]) + f" and {len(paths) - 1:,} more" * (len(paths) > 1)
-    report(f"Reading {name}")
+    is_images = holds_images(paths)  # A folder of ink may hold a few pictures, or the reverse.
+    report(f"Reading the {'images' if is_images else 'ink'} in {name}")
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Skipped ")  # It speaks of Python; see below.
-        if holds_images(paths):
+        if is_images:
             data = read_images(paths, folder_labels=folder_labels or None)
         else:
             data = read_ink(paths, folder_labels=folder_labels)

@@ -45,12 +45,14 @@ def as_rows(X: Any) -> tuple[Any, Shape | None]:
     """Flatten a stack of images and return their shape too; leave a table as it is."""
     if isinstance(X := stack(X), list):
         raise ValueError("The images differ in size: ImageNormalizer brings them to one.")
-    if getattr(X, "ndim", 2) > 3:
+    ndim = getattr(X, "ndim", 2)
+    # A stack of images so narrow is far less likely than one picture with its channels.
+    if ndim > 3 or (ndim == 3 and X.shape[2] in (3, 4) and X.shape[1] >= 16):
         raise ValueError(
             f"Expected grey images of shape (n, height, width), got {X.shape}. Average any colour "
             "channels, or load the files with read_images."
         )
-    if getattr(X, "ndim", 2) < 3:
+    if ndim < 3:
         return X, None
     n_images, height, width = X.shape
     return np.reshape(np.asarray(X), (n_images, height * width)), (height, width)

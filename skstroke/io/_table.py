@@ -29,6 +29,7 @@ _NAMES = {
         f"({_THING}|trial|instance){_ID}",
         f"{_THING}|trial|instance|id",
         "file(name)?",
+        f"(recording|attempt|repetition|session){_ID}?",
     ],
     "writer": [f"writer{_ID}?", f"(subject|participant|user){_ID}?"],
     "expression": [f"expression{_ID}?"],

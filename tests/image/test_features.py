@@ -83,6 +83,7 @@ class TestEveryTransformer:
         [
             (np.zeros((2, 15)), "not square"),
             (np.zeros((2, 4, 4, 3)), "colour"),
+            (np.zeros((28, 28, 3)), "colour"),
             (np.zeros((2, 0, 4)), "0 feature"),
             (np.zeros((0, 4, 4)), "0 sample"),
             (np.full((2, 4, 4), np.nan), "NaN"),

@@ -85,3 +85,8 @@ def test_to_frame_reads_back(read, rows):
 def test_to_frame_needs_a_label_for_each_symbol():
     with pytest.raises(ValueError, match="one entry for each of the 1"):
         Ink([[[(0, 0)]]]).to_frame(["a", "b"])
+
+
+def test_a_session_separates_samples_where_nothing_else_does():
+    frame = pd.DataFrame({"session": [1, 1, 2, 2], "label": "-", "x": [0, 1, 0, 1], "y": 0})
+    assert len(read_ink(frame).data) == 2
