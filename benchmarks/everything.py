@@ -82,7 +82,11 @@ def print_gaps(results: list[Result]) -> None:
         | {"Ours / peer (ms)": _milliseconds(rung), "Gap": f"{rung.gap:.1f}×"}
         for rung, case in gaps
     )
-    print_table(f"{len(gaps)} of {len(results)} calls are slower than their peer somewhere", rows)
+    title = f"{len(gaps)} of {len(results)} calls are slower than their peer somewhere"
+    if gaps:
+        print_table(title, rows)
+    else:
+        print(f"\n{title}")
 
 
 def main() -> None:

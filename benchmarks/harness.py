@@ -6,6 +6,7 @@ import platform
 import subprocess
 import sys
 import time
+import tracemalloc
 from collections.abc import Callable, Iterable, Mapping
 from importlib.metadata import version
 from pathlib import Path
@@ -63,6 +64,15 @@ def race(
             if sum(run.seconds for run in runs[name]) < budget:
                 runs[name].append(timed(function))
     return {name: min(timings, key=lambda run: run.seconds) for name, timings in runs.items()}
+
+
+def peak_bytes(function: Callable[[], Any]) -> int:
+    """Return the most that Python, NumPy and numba hold at once. C libraries are not seen."""
+    tracemalloc.start()
+    function()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
 
 
 def print_table(title: str, rows: Iterable[Mapping[str, Any]]) -> None:

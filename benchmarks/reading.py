@@ -2,7 +2,6 @@
 
 import json
 import tempfile
-import tracemalloc
 import warnings
 import zipfile
 from collections.abc import Callable
@@ -14,7 +13,7 @@ from xml.etree import ElementTree
 import numpy as np
 from PIL import Image
 
-from benchmarks.harness import data_path, print_table, race, run_sections
+from benchmarks.harness import data_path, peak_bytes, print_table, race, run_sections
 from skstroke import Ink
 from skstroke.datasets import make_symbols
 from skstroke.io import read_images, read_ink, write_inkml
@@ -105,14 +104,6 @@ def write_crops(path: Path, images: np.ndarray) -> None:
     path.mkdir()
     for number, image in enumerate(images):
         Image.fromarray(image).save(path / f"{number}.png")
-
-
-def peak_bytes(function: Callable[[], Any]) -> int:
-    tracemalloc.start()
-    function()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak
 
 
 def growth(name: str, file: str, write: Callable, read: Callable, samples: Any) -> dict[str, Any]:

@@ -139,12 +139,13 @@ def image_cases() -> Iterator[Case]:
         lambda X: neighbors.tangent_distances(X, IMAGES.take(100)[0]),
         lambda X: peers.two_sided_distances(X, IMAGES.take(100)[0]),
     )
+    seed = {"random_state": 0}
     pixels = make_pipeline(FunctionTransformer(peers.flat), SVC(C=8))
     for model, peer_name, peer in [
         (neighbors.TangentNeighborsClassifier(), "NumPy, one-sided", peers.NearestPlane()),
-        (neighbors.PrototypeClassifier(), "NumPy, one-sided", peers.NearestPlane(True)),
-        (neighbors.AssociativeMemoryClassifier(), "NumPy, ten steps", peers.Attractors(True)),
-        (neighbors.RBFNetworkClassifier(), "k-means and ridge", peers.GaussianUnits()),
+        (neighbors.PrototypeClassifier(**seed), "NumPy, one-sided", peers.NearestPlane(True)),
+        (neighbors.AssociativeMemoryClassifier(**seed), "NumPy, ten steps", peers.Attractors(True)),
+        (neighbors.RBFNetworkClassifier(**seed), "k-means and ridge", peers.GaussianUnits()),
         (DigitClassifier(), "SVC on pixels", pixels),
     ]:
         yield from classifier_cases(model, IMAGES, peer_name, peer)

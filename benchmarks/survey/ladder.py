@@ -1,12 +1,11 @@
 """Timing a call and its peer on larger and larger inputs."""
 
 import math
-import tracemalloc
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from benchmarks.harness import race
+from benchmarks.harness import peak_bytes, race
 
 Call = Callable[[], Any]
 
@@ -89,12 +88,3 @@ def _added_seconds(measured: dict[int, float], size: int) -> float:
         return 0.0
     (fewest, least), *_, (last, latest) = measured.items()
     return max(latest - least, 0) * (size - fewest) / (last - fewest)
-
-
-def peak_bytes(call: Call) -> int:
-    """Return the most that Python, NumPy and numba hold at once. C libraries are not seen."""
-    tracemalloc.start()
-    call()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak
