@@ -5,9 +5,10 @@ pool that lives for one call do neither.
 """
 
 import os
-from collections.abc import Callable, Iterable
+import threading
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import cache
 from numbers import Integral
 from typing import Any, TypeVar
@@ -49,9 +50,7 @@ def map_threads(
     """
     items = list(items)
     n_threads = thread_count(n_jobs)
-    if len(items) <= 1:
-        return [function(item) for item in items]
-    if n_threads == 1:
+    if min(n_threads, len(items)) <= 1:
         with single_threaded_blas():
             return [function(item) for item in items]
     return map_cancellably(lambda item, _: function(item), items, n_threads)
@@ -97,6 +96,18 @@ def _blas() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
-def single_threaded_blas() -> AbstractContextManager[Any]:
-    """Hold BLAS to one thread, so that it does not compete with ours."""
-    return _blas().limit(limits=1)
+@contextmanager
+def single_threaded_blas() -> Iterator[None]:
+    """Hold BLAS to one thread, so that it competes neither with ours nor on a busy machine."""
+    with ExitStack() as stack:
+        # Whoever finds it held must not "restore" that later, when the holder may have let go.
+        with _blas_lock(os.getpid()):
+            if any(library.num_threads > 1 for library in _blas().lib_controllers):
+                stack.enter_context(_blas().limit(limits=1))
+        yield
+
+
+@cache
+def _blas_lock(process: int) -> AbstractContextManager[Any]:
+    """Return a lock for each process, since a forked child may inherit one that is taken."""
+    return threading.Lock()

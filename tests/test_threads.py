@@ -77,3 +77,20 @@ def test_blas_is_restored_by_the_last_holder():
                 pass
             assert blas_threads() == {1}
         assert blas_threads() == {2}
+
+
+def test_overlapping_threads_leave_blas_as_they_found_it():
+    before, entered, released = blas_threads(), threading.Event(), threading.Event()
+
+    def outlast_the_first_holder():
+        with single_threaded_blas():
+            entered.set()
+            released.wait(60)
+
+    thread = threading.Thread(target=outlast_the_first_holder)
+    with single_threaded_blas():
+        thread.start()
+        entered.wait(60)
+    released.set()
+    thread.join()
+    assert blas_threads() == before

@@ -240,8 +240,9 @@ class Recognizer(ClassifierMixin, BaseEstimator, ABC):
         samples = self._check_samples(X, reset=False)
         if not len(samples):
             return np.empty((0, len(self.classes_)) if len(self.classes_) > 2 else 0)
-        points = self._project(samples)
-        return rank_losers(self.classifier_.decision_function(points), points, self._class_sums)
+        with single_threaded_blas():
+            points = self._project(samples)
+            return rank_losers(self.classifier_.decision_function(points), points, self._class_sums)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return a calibrated probability for each of `classes_`."""
