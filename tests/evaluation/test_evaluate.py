@@ -184,7 +184,7 @@ def test_progress_goes_to_standard_error(capsys):
 
 def test_a_failing_model_is_named():
     with pytest.raises(ValueError, match="model 'broken' on fold 0"):
-        evaluate({"fine": DummyClassifier(), "broken": LogisticRegression(C=-1)}, X, y)
+        evaluate({"fine": DummyClassifier(), "broken": LogisticRegression(tol=-1)}, X, y)
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -110,7 +111,10 @@ def test_a_child_too_small_for_the_base_is_not_made():
 @pytest.mark.parametrize(
     "base",
     [
-        LogisticRegression(C=1e-3, class_weight={"a": 2}),
+        # Shrunken features make it weak enough to need a tree.
+        make_pipeline(
+            FunctionTransformer(lambda X: X / 32), LogisticRegression(class_weight={"a": 2})
+        ),
         make_pipeline(OneVsAllClassifier(KernelSVC(kernel="linear", class_weight={"a": 2}))),
         KNeighborsClassifier(150),
     ],
