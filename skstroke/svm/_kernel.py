@@ -93,7 +93,9 @@ def _lift_in_place(lifted: Lifted, origin: np.ndarray, scale: float, shift: floa
             sizes[i], fragility[i] = 1.0, 1 + square / 2
         else:
             points[i, n_features] = shift
-            sizes[i] = fragility[i] = math.sqrt(square + 2 * abs(shift)) ** degree
+            sizes[i] = math.sqrt(square + 2 * abs(shift)) ** degree
+            # The power multiplies an error. That tells for an outlier, whose few like it dominate.
+            fragility[i] = sizes[i] * max(min(square / 4, 3.0 * degree), 1.0)
         if not fragility[i] < _LARGEST_SIZE:
             return False
     return True

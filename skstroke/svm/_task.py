@@ -151,11 +151,13 @@ def _store(
 ) -> None:
     """Write back the optimised samples, and update what is known of all."""
     is_known, least_slack = knowledge
-    square = 0.0
+    square = doubt = 0.0
     for k, i in enumerate(positions):
         gain = -np.sign(members.bounds[i]) * members.slack[i] - active.residuals[k]
-        square += (active.coef[k] - members.coef[i]) * gain
-    distance = np.sqrt(abs(square)) + progress.noise
+        change = active.coef[k] - members.coef[i]
+        square += change * gain
+        doubt += abs(change) * progress.noise * lifted.fragility[active.rows[k]]
+    distance = np.sqrt(abs(square) + doubt)
     for i in range(len(is_known)):
         size = lifted.sizes[np.uint64(members.rows[i])]
         least_slack[i] -= distance * size + abs(progress.shift)
