@@ -175,19 +175,16 @@ def end_to_end() -> None:
     train, test = (str(data_path(f"crohme-{part}.zip")) for part in ("train", "2014-test"))
     command = "-m", "skstroke", "evaluate", train, "--test", test, "--model", "hbf49", "--json"
     rows = []
-    with tempfile.TemporaryDirectory() as cache:
-        for use in "first, with compilation", "later":
-            seconds, (peak, output) = timed(partial(run_python, *command, NUMBA_CACHE_DIR=cache))
-            result = json.loads("".join(output))
-            rows.append(
-                {
-                    "use": use,
-                    "seconds": seconds,
-                    "peak (GB)": peak / 1e9,
-                    "symbols": result["n_train"],
-                }
-                | {"accuracy": f"{result['accuracy']:.2%}"}
-            )
+    for _ in range(2):
+        with tempfile.TemporaryDirectory() as cache:
+            for use in "first, with compilation", "later":
+                run = partial(run_python, *command, NUMBA_CACHE_DIR=cache)
+                seconds, (peak, output) = timed(run)
+                result = json.loads("".join(output))
+                rows.append(
+                    {"use": use, "seconds": seconds, "peak (GB)": peak / 1e9}
+                    | {"symbols": result["n_train"], "accuracy": f"{result['accuracy']:.2%}"}
+                )
     print_table("skstroke evaluate --model hbf49, CROHME 2014", rows)
 
 

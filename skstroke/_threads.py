@@ -9,6 +9,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextvars import ContextVar
 from functools import cache
 from numbers import Integral
 from typing import Any, TypeVar
@@ -21,6 +22,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _usable_cores = cache(joblib.cpu_count)
+_holding = ContextVar("holding BLAS", default=False)
 
 
 def thread_count(n_jobs: int | None) -> int:
@@ -99,7 +101,11 @@ def _blas() -> ThreadpoolController:
 @contextmanager
 def single_threaded_blas() -> Iterator[None]:
     """Hold BLAS to one thread, so that it competes neither with ours nor on a busy machine."""
+    if _holding.get():  # Nested calls are common, and asking the libraries takes microseconds.
+        yield
+        return
     with ExitStack() as stack:
+        stack.callback(_holding.reset, _holding.set(True))
         # Whoever finds it held must not "restore" that later, when the holder may have let go.
         with _blas_lock(os.getpid()):
             if any(library.num_threads > 1 for library in _blas().lib_controllers):

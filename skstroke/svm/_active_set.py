@@ -108,7 +108,8 @@ def _kernel_block(
     lifted: Lifted, rows: np.ndarray, buffer: np.ndarray, last: LastBlock
 ) -> np.ndarray:
     if len(lifted.gram) and buffer.itemsize == 4:
-        return look_up_block(lifted.gram, rows, buffer, last)
+        # The views do nothing, but spare compiling a double-precision version that never runs.
+        return look_up_block(lifted.gram, rows, buffer.view(np.float32), last).view(buffer.dtype)
     centers = gather_centers(lifted.points, rows, padded(len(rows)), buffer)[0]
     return kernel_values(centers, gather(lifted.points, rows, buffer), lifted.degree, buffer)
 

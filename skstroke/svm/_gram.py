@@ -76,7 +76,7 @@ def look_up_block(
 ) -> np.ndarray:
     """Return some rows and the same columns, padded with zeros to whole vectors."""
     size, is_small = padded(len(rows)), len(rows) <= SMALL_BLOCK
-    block = (last.values.view(buffer.dtype) if is_small else buffer)[: size**2].reshape(size, size)
+    block = (last.values if is_small else buffer)[: size**2].reshape(size, size)
     if is_small:
         is_same = last.rows[len(rows)] < 0
         last.rows[len(rows)] = -1
