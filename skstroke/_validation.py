@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.utils import assert_all_finite, column_or_1d
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.multiclass import check_classification_targets, unique_labels
 from sklearn.utils.validation import validate_data
 
 FLOATS = np.float64, np.float32
@@ -96,6 +96,11 @@ def encode_labels(y: Any) -> tuple[np.ndarray, np.ndarray]:
     # Repeated, or scikit-learn would suspect that one sample a class is a regression target.
     check_classification_targets(classes.repeat(3))
     return classes.astype(y.dtype), labels
+
+
+def merge_classes(classes: np.ndarray, y: Any) -> np.ndarray:
+    """Return the sorted labels that are in `classes` or in `y`, which must be of one kind."""
+    return unique_labels(classes.repeat(3), encode_labels(y)[0].repeat(3))  # Repeated, as above.
 
 
 def encode_weighted_labels(

@@ -9,13 +9,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import FeatureUnion
 from sklearn.utils import check_random_state
-from sklearn.utils.multiclass import unique_labels
 
 from skstroke._recognizers._projection import Block, Projection
 from skstroke._recognizers._scores import class_sums, evidence, familiarity, rank_losers
 from skstroke._scores import winners
 from skstroke._threads import map_ranges, single_threaded_blas
-from skstroke._validation import check_number, encode_labels
+from skstroke._validation import check_number, encode_labels, merge_classes
 from skstroke.svm._calibration import (
     ENOUGH_HELD_OUT,
     fit_temperature,
@@ -147,7 +146,7 @@ class Recognizer(ClassifierMixin, BaseEstimator, ABC):
         y = _one_label_each(y, len(samples))
         if is_first:
             return self._fit(samples, y)
-        known = unique_labels(self.classes_, y)
+        known = merge_classes(self.classes_, y)
         if self._remembered:
             old_y, *arrays = self._remembered
             return self._fit(self._join(arrays, samples), np.concatenate([old_y, y]))

@@ -4,12 +4,16 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.utils import Bunch, check_consistent_length, column_or_1d
-from sklearn.utils.multiclass import unique_labels
 from sklearn.utils.validation import check_is_fitted
 
 from skstroke._jit import frozen
 from skstroke._threads import map_ranges
-from skstroke._validation import check_labels, check_number, check_option, encode_labels
+from skstroke._validation import (
+    check_labels,
+    check_number,
+    check_option,
+    merge_classes,
+)
 from skstroke.image._input import Shape
 from skstroke.neighbors._flow import MAX_STEPS, distances, settle
 from skstroke.neighbors._planes import smooth
@@ -123,7 +127,7 @@ class AssociativeMemoryClassifier(CentroidPlanes):
         rows, y = self._check_queries(X), column_or_1d(check_labels(y))
         check_consistent_length(rows, y)
         check_number("weight", weight, above=0)
-        unique_labels(self.classes_, encode_labels(y)[0])  # Refuses a mix of text and numbers.
+        merge_classes(self.classes_, y)  # Refuses a mix of text and numbers.
         return self._store(
             np.concatenate([self.prototypes_, rows]),
             np.concatenate([self.classes_[self.labels_], y]),

@@ -9,7 +9,6 @@ from scipy.sparse import csr_array
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.multiclass import unique_labels
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skstroke._scores import winners
@@ -20,6 +19,7 @@ from skstroke._validation import (
     check_option,
     check_sample_weight,
     encode_labels,
+    merge_classes,
 )
 from skstroke.multiclass._decomposition import DECOMPOSITIONS, match_tasks
 from skstroke.svm._calibration import fit_temperature, held_out_splits, probabilities
@@ -173,7 +173,7 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
         if self.class_weight == "balanced":
             raise ValueError('partial_fit needs class_weight as a dict, and not "balanced".')
         X, y = validate_data(self, X, check_labels(y), dtype=FLOATS, order="C", reset=False)
-        old, known = self._model, unique_labels(self.classes_, encode_labels(y)[0])
+        old, known = self._model, merge_classes(self.classes_, y)
         old_classes = known.searchsorted(self.classes_)
         labels = np.concatenate([old_classes.repeat(self.n_support_), known.searchsorted(y)])
         weights = check_sample_weight(sample_weight, len(y))
