@@ -54,21 +54,19 @@ class Expansion:
         # Each job is worth about half a millisecond, so that its hand-over does not count.
         step = width * max(_WORK_PER_JOB // (width * self._work + 1), 1)
         jobs = [
-            (self._tiles_like(like), part[at : at + step])
+            (like, self._tiles_like(like), part[at : at + step])
             for like, part in ((DOUBLE, fragile.nonzero()[0]), (SINGLE, (~fragile).nonzero()[0]))
             for at in range(0, len(part), step)
         ]
 
-        def run(job: tuple[np.ndarray, np.ndarray]) -> None:
-            tiles, part = job
+        def run(job: tuple[np.ndarray, np.ndarray, np.ndarray]) -> None:
+            like, tiles, part = job
             for at in range(0, len(part), width):
                 if cancelled is not None and cancelled[0]:
                     return
                 chunk = part[at : at + width]
                 sums = np.zeros((self.n_tasks, len(chunk)))
-                points = gather(
-                    samples.points, rows[chunk], DOUBLE if tiles.itemsize == 8 else SINGLE
-                )
+                points = gather(samples.points, rows[chunk], like)
                 add_terms(tiles, self.terms, points, samples.degree, sums)
                 function(chunk, sums)
 

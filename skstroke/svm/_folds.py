@@ -137,7 +137,7 @@ class FoldScorer:
             lifted = with_gram(lifted, svm.n_jobs)
         solved = stack.solve_path(lifted, stack.rows, [svm.C for svm in path], make_settings(svm))
         if self.scorer is None:  # Otherwise each model warns for itself.
-            warn_unless_converged(join_solutions(solved))
+            warn_unless_converged(np.concatenate([solution.converged for solution in solved]))
         fit_time, outcomes = (time.perf_counter() - started) / len(path) / len(folds), []
         by_fold = zip(*map(stack.split, solved), strict=True)
         for fold, problem, solutions in zip(folds, stack.problems, by_fold, strict=True):

@@ -205,7 +205,7 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
         recalibrate: bool = True,
     ) -> Self:
         """Become the model that `solution` describes."""
-        warn_unless_converged(solution)
+        warn_unless_converged(solution.converged)
         labels = np.arange(len(problem.classes)).repeat(problem.class_sizes)
         if self.calibrate and recalibrate:
             self.temperature_ = self._fit_temperature(X, kernel, problem, labels)
@@ -294,11 +294,11 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
             )
 
 
-def warn_unless_converged(solution: Solution) -> None:
+def warn_unless_converged(converged: np.ndarray) -> None:
     """Warn if any task stopped short of the tolerance."""
-    if n_short := np.count_nonzero(~solution.converged):
+    if n_short := np.count_nonzero(~converged):
         warnings.warn(
-            f"{n_short} of {len(solution.converged)} binary tasks stopped before reaching tol. "
+            f"{n_short} of {len(converged)} binary tasks stopped before reaching tol. "
             "Scale the features, for example with StandardScaler, or raise max_iter or tol.",
             ConvergenceWarning,
             stacklevel=4,
