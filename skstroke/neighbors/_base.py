@@ -20,7 +20,6 @@ from skstroke.neighbors._planes import (
 from skstroke.neighbors._search import PLANES_PER_CHUNK, SPARE_CANDIDATES, nearest
 
 SIDES = "both", "query", "reference"
-_TWO_SIDED_CANDIDATES = 24
 
 
 class ImageClassifier(ClassifierMixin, BaseEstimator):
@@ -63,6 +62,7 @@ class PlaneClassifier(ImageClassifier):
     components_: np.ndarray | None
     planes_: np.ndarray
     labels_: np.ndarray
+    _shortlist_size: int  # Of two-sided search, besides three planes for each neighbour.
 
     def _fit_space(self, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
         check_option("side", self.side, SIDES)
@@ -134,9 +134,10 @@ class PlaneClassifier(ImageClassifier):
         check_number("n_neighbors", n_neighbors, integer=True, at_least=1)
         if n_neighbors > len(self.planes_):
             raise ValueError(f"n_neighbors={n_neighbors} exceeds n_samples={len(self.planes_)}.")
-        two_sided = self.metric == "tangent" and self.side == "both"
-        n_candidates = _TWO_SIDED_CANDIDATES + 3 * n_neighbors if two_sided else n_neighbors
-        n_candidates += SPARE_CANDIDATES
+        if self.metric == "tangent" and self.side == "both":
+            n_candidates = self._shortlist_size + 3 * n_neighbors
+        else:
+            n_candidates = n_neighbors + SPARE_CANDIDATES
 
         def search(start: int, stop: int) -> tuple[np.ndarray, np.ndarray]:
             queries = finish(self._embed(rows[start:stop], self.side != "reference"))

@@ -42,8 +42,8 @@ def _measure(
 
 
 @jit
-def distances(states: np.ndarray, planes: np.ndarray, slope: float, out: np.ndarray) -> None:
-    """Write d from each state to each memory."""
+def l1_distances(states: np.ndarray, planes: np.ndarray, slope: float, out: np.ndarray) -> None:
+    """Write d from each state to each memory, where no matrix product gives it."""
     gap, stiffness = np.empty(states.shape[1]), np.empty(states.shape[1])
     for i in range(len(states)):
         for m in range(len(planes)):

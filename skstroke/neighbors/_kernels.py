@@ -40,7 +40,8 @@ def fill_transformations(planes: np.ndarray, dx: np.ndarray, dy: np.ndarray) -> 
                 planes[i, 4, at] = x * across + y * down
                 planes[i, 5, at] = x * across - y * down
                 planes[i, 6, at] = y * across + x * down
-                planes[i, 7, at] = across * across + down * down
+                # Not its square: a thicker pen moves faint and sharp edges by the same distance.
+                planes[i, 7, at] = math.sqrt(across * across + down * down)
 
 
 @jit(vectorize=True)

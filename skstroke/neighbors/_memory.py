@@ -15,7 +15,7 @@ from skstroke._validation import (
     merge_classes,
 )
 from skstroke.image._input import Shape
-from skstroke.neighbors._flow import MAX_STEPS, distances, settle
+from skstroke.neighbors._flow import MAX_STEPS, l1_distances, settle
 from skstroke.neighbors._planes import smooth
 from skstroke.neighbors._prototypes import CentroidPlanes
 from skstroke.neighbors._search import PLANES_PER_CHUNK, to_points
@@ -203,8 +203,12 @@ class AssociativeMemoryClassifier(CentroidPlanes):
         return self
 
     def _distances(self, states: np.ndarray) -> np.ndarray:
+        """Return d from each state to each memory."""
+        if not self._slope:
+            squared = to_points(self.planes_.astype(np.float64), states.astype(np.float64))
+            return np.maximum(squared.T, 0)
         out = np.empty((len(states), len(self.planes_)))
-        distances(frozen(states), frozen(self.planes_, np.float32), self._slope, out)
+        l1_distances(frozen(states), frozen(self.planes_, np.float32), self._slope, out)
         return out
 
     def _settle(self, states: np.ndarray, n_recorded: int) -> tuple[np.ndarray, np.ndarray]:

@@ -125,6 +125,7 @@ class TangentNeighborsClassifier(PlaneClassifier):
     """
 
     metric = "tangent"
+    _shortlist_size = 28
 
     def __init__(
         self,

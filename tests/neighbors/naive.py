@@ -11,7 +11,7 @@ def plane(image, smoothing):
     dy, dx = (ndimage.sobel(image, axis, mode="nearest") for axis in (0, 1))
     y, x = (grid - grid.mean() for grid in np.indices(image.shape))
     turns = y * dx - x * dy, x * dx + y * dy, x * dx - y * dy, y * dx + x * dy
-    return image.ravel(), np.reshape([dx, dy, *turns, dx**2 + dy**2], (7, -1))
+    return image.ravel(), np.reshape([dx, dy, *turns, np.hypot(dx, dy)], (7, -1))
 
 
 def residual(gap, tangents):
