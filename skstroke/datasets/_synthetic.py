@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import Bunch, check_random_state
 
-from skstroke._ink import Ink
 from skstroke._validation import check_number
-from skstroke.datasets._templates import TEMPLATES, Shape, parse_template
+from skstroke.datasets._templates import LABELS
+from skstroke.datasets._writers import write
 
 _DESCRIPTION = """\
 Synthetic handwritten symbols: digits, letters and operators drawn from templates by simulated
@@ -59,82 +59,34 @@ def make_symbols(
     >>> len(X), sorted(set(y))
     (30, ['0', '1', '2'])
     """
-    n_classes = len(TEMPLATES) if n_classes is None else n_classes
+    n_classes = len(LABELS) if n_classes is None else n_classes
     check_number("n_samples", n_samples, integer=True, at_least=1)
-    check_number("n_classes", n_classes, integer=True, at_least=1, at_most=len(TEMPLATES))
+    check_number("n_classes", n_classes, integer=True, at_least=1, at_most=len(LABELS))
     check_number("n_writers", n_writers, integer=True, at_least=1)
     check_number("noise", noise, at_least=0, at_most=5)
     seed = check_random_state(random_state).randint(2**31 - 1)
     rng = np.random.default_rng(seed)
 
-    labels = np.array(list(TEMPLATES), dtype=object)
-    target = labels[rng.permutation(n_samples) % n_classes]
-    writers = [_Writer(rng, noise) for _ in range(min(n_writers, n_samples))]
-    ends = rng.integers(3, 9, size=n_samples).cumsum()
-    samples, rows = [], []
-    for number, expression in enumerate(np.split(target, ends[ends < n_samples])):
-        turn = number % n_writers
-        samples += writers[turn].write(expression)
-        rows += [("synthetic", f"writer-{turn}", f"synthetic-{seed}-{number}")] * len(expression)
-
+    classes = rng.permutation(n_samples) % n_classes
+    expressions = np.arange(n_samples // 3 + 1)
+    expressions = expressions.repeat(rng.integers(3, 9, len(expressions)))[:n_samples]
+    writers = expressions % min(n_writers, n_samples)
+    data, target = write(classes, expressions, writers, noise, rng), LABELS[classes]
     if return_X_y:
-        return Ink(samples), target
+        return data, target
+    meta = {
+        "source": np.full(n_samples, "synthetic", dtype=object),
+        "writer": _names("writer", writers),
+        "expression": _names(f"synthetic-{seed}", expressions),
+    }
     return Bunch(
-        data=Ink(samples),
+        data=data,
         target=target,
-        meta=pd.DataFrame(rows, columns=["source", "writer", "expression"]),
-        skipped=pd.DataFrame(columns=["source", "reason"], dtype=str),
+        meta=pd.DataFrame(meta, dtype=object, copy=False),
+        skipped=pd.DataFrame(np.empty((0, 2), dtype=object), columns=["source", "reason"]),
         DESCR=_DESCRIPTION,
     )
 
 
-class _Writer:
-    """A simulated person, with a device that reports integer coordinates."""
-
-    def __init__(self, rng: np.random.Generator, noise: float) -> None:
-        self.rng, self.noise = rng, noise
-        self.slant = noise * rng.normal(0.08, 0.15)
-        self.width = np.exp(noise * rng.normal(0, 0.15))
-        self.contrariness = rng.uniform(0, 0.25)  # The chance of an unusual order or direction.
-        self.resolution = np.exp(rng.uniform(np.log(6), np.log(100)))
-        self.forms: dict[str, list[Shape]] = {}
-
-    def write(self, labels: np.ndarray) -> list[list[np.ndarray]]:
-        """Write symbols from left to right, with some digits raised as exponents."""
-        symbols = []
-        cursor, baseline = self.rng.uniform(20, 100, size=2)
-        after_letter = False
-        for label in labels:
-            raised = after_letter and label.isdigit() and self.rng.random() < 0.5
-            strokes = self._draw(label, 0.6 if raised else 1.0)
-            xs = np.concatenate(strokes)[:, 0]
-            place = cursor - xs.min(), baseline - 6 * raised + self.noise * self.rng.normal(0, 0.4)
-            symbols.append([np.rint((stroke + place) * self.resolution) for stroke in strokes])
-            cursor += np.ptp(xs) + self.rng.uniform(1, 3)
-            after_letter = label.isalpha()
-        return symbols
-
-    def _draw(self, label: str, size: float) -> list[np.ndarray]:
-        """Draw one symbol, never quite the same twice, on a baseline at y = 0."""
-        if label not in self.forms:
-            self.forms[label] = self._adopt_form(label)
-        upright = np.array([[self.width, 0], [-self.slant, 1]])
-        warp = size * upright @ (np.eye(2) + self.noise * self.rng.normal(0, 0.07, (2, 2)))
-        return [
-            basis @ (self._bend(controls) - (0, 9)) @ warp for controls, basis in self.forms[label]
-        ]
-
-    def _adopt_form(self, label: str) -> list[Shape]:
-        """Settle this writer's own form of a symbol, with its stroke order and directions."""
-        ways = TEMPLATES[label]
-        shapes = [
-            Shape(self._bend(controls), basis[:: -1 if self._is_contrary() else 1])
-            for controls, basis in parse_template(ways[self.rng.integers(len(ways))])
-        ]
-        return shapes[::-1] if self._is_contrary() else shapes
-
-    def _bend(self, controls: np.ndarray) -> np.ndarray:
-        return controls + self.noise * self.rng.normal(0, 0.22, controls.shape)
-
-    def _is_contrary(self) -> bool:
-        return self.rng.random() < self.contrariness
+def _names(prefix: str, numbers: np.ndarray) -> np.ndarray:
+    return np.array([f"{prefix}-{n}" for n in range(numbers.max() + 1)], dtype=object)[numbers]

@@ -11,8 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.interpolate import CubicSpline
+from scipy.linalg import block_diag
 
-TEMPLATES = {
+from skstroke._ink import offsets_from_counts
+
+_TEMPLATES = {
     "0": ("30 12 05 18 39 57 53 30",),
     "1": ("20 29", "03 30! 39", "02 20! 29 / 09 49"),
     "2": ("02 20 51 44 09! 59", "02 20 51 45 19 08 17 39 69"),
@@ -70,23 +73,49 @@ TEMPLATES = {
     "\\infty": ("46 24 06 28 46 64 86 68 46",),
 }
 
+LABELS = np.array(list(_TEMPLATES), dtype=object)
+
 _POINTS_PER_UNIT = 3
 
 
-class Shape(NamedTuple):
-    """A stroke whose points are `basis @ controls`, so that moving a control bends it smoothly."""
+class Templates(NamedTuple):
+    """All templates, padded with zeros to as many controls and strokes as the largest has.
 
+    The points of each are `basis @ controls`, so that moving a control bends it smoothly.
+    """
+
+    class_offsets: np.ndarray  # Where the templates of each class begin.
     controls: np.ndarray
-    basis: np.ndarray
+    bases: list[np.ndarray]
+    stroke_sizes: np.ndarray
 
 
 @cache
-def parse_template(template: str) -> list[Shape]:
-    """Return the strokes of one way of writing a symbol."""
-    return [_parse_stroke(stroke.split()) for stroke in template.split("/")]
+def parse_templates() -> Templates:
+    """Return every way of writing every class."""
+    ways = [
+        [_parse_stroke(stroke.split()) for stroke in template.split("/")]
+        for templates in _TEMPLATES.values()
+        for template in templates
+    ]
+    n_controls = max(sum(len(controls) for controls, _ in way) for way in ways)
+    library = Templates(
+        class_offsets=offsets_from_counts(list(map(len, _TEMPLATES.values()))),
+        controls=np.zeros((len(ways), n_controls, 2)),
+        bases=[],
+        stroke_sizes=np.zeros((len(ways), max(map(len, ways))), np.intp),
+    )
+    for number, way in enumerate(ways):
+        controls, bases = zip(*way, strict=True)
+        basis = block_diag(*bases)
+        library.controls[number, : basis.shape[1]] = np.concatenate(controls)
+        library.bases.append(np.pad(basis, [(0, 0), (0, n_controls - basis.shape[1])]))
+        library.stroke_sizes[number, : len(way)] = list(map(len, bases))
+    return library
 
 
-def _parse_stroke(tokens: list[str]) -> Shape:
+def _parse_stroke(tokens: list[str]) -> tuple[np.ndarray, np.ndarray]:
+    """Return the controls of a stroke, and its basis."""
     controls = np.array([(int(token[0], 16), int(token[1], 16)) for token in tokens], dtype=float)
     arcs = np.r_[0, np.linalg.norm(np.diff(controls, axis=0), axis=1).cumsum()]
     corners = {0, len(tokens) - 1} | {i for i, token in enumerate(tokens) if token.endswith("!")}
@@ -97,4 +126,4 @@ def _parse_stroke(tokens: list[str]) -> Shape:
         times = np.linspace(0, 1, round(_POINTS_PER_UNIT * (arcs[b] - arcs[a])) + 1)[1:]
         eased = times - 0.1 * np.sin(2 * np.pi * times)  # The pen slows at ends and corners.
         basis.append(curve(arcs[a] + (arcs[b] - arcs[a]) * eased))
-    return Shape(controls, np.concatenate(basis))
+    return controls, np.concatenate(basis)

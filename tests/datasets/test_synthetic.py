@@ -1,3 +1,5 @@
+from collections import Counter
+
 import numpy as np
 import pytest
 from sklearn.model_selection import GroupKFold, cross_val_score
@@ -38,3 +40,29 @@ def test_is_learnable_but_not_trivially_separable():
 def test_a_setting_out_of_range_is_named(name, value):
     with pytest.raises(ValueError, match=name):
         make_symbols(**{name: value})
+
+
+def test_a_writer_keeps_to_one_order_and_direction_of_strokes_and_writers_differ():
+    symbols = make_symbols(3000, n_classes=11, n_writers=100, noise=0, random_state=0)
+    habits = {}
+    for i in np.flatnonzero(symbols.target == "+"):
+        moves = tuple(tuple(np.sign(stroke[-1] - stroke[0])) for stroke in symbols.data[i])
+        assert np.abs(moves).tolist() in ([[1, 0], [0, 1]], [[0, 1], [1, 0]])
+        assert habits.setdefault(symbols.meta["writer"][i], moves) == moves
+    counts = Counter(habits.values())
+    assert counts.most_common(1)[0][0] == ((1, 0), (0, 1))
+    assert {((-1, 0), (0, 1)), ((1, 0), (0, -1)), ((0, 1), (1, 0))} <= set(counts)
+
+
+def test_expressions_run_from_left_to_right_and_only_letters_have_exponents():
+    symbols = make_symbols(1000, noise=0, random_state=0)
+    points = symbols.data.to_frame().groupby("sample")
+    low, high = points[["x", "y"]].min().to_numpy(), points[["x", "y"]].max().to_numpy()
+    expressions = symbols.meta["expression"].to_numpy()
+    follows = np.flatnonzero(expressions[1:] == expressions[:-1]) + 1
+    assert (low[follows, 0] > high[follows - 1, 0]).all()
+    digits = [i for i in follows if symbols.target[i].isdigit()]
+    raised = [i for i in digits if high[i, 1] < (low[i - 1, 1] + high[i - 1, 1]) / 2]
+    before = set(symbols.target[np.subtract(raised, 1)]) - {",", "-", "="}  # These lie low.
+    assert len(before) > 10
+    assert all(label.isalpha() for label in before)
