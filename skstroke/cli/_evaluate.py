@@ -24,7 +24,8 @@ def run(args: Namespace) -> None:
     if args.folds == 1:
         raise ValueError("--folds must be at least 2.")
     on_training_data = args.test == args.data  # That can only be meant.
-    check_apart(args.data if on_training_data else args.data + (args.test or []))
+    if args.test and not on_training_data:
+        check_apart(args.data, args.test)
     names = args.model or ["default"]
     data = read_data(args.data, args.folder_labels)
     require_labels(data)

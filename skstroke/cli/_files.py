@@ -50,17 +50,19 @@ def require_labels(data: Bunch) -> None:
         )
 
 
-def check_apart(paths: Sequence[str]) -> None:
+def check_apart(train: Sequence[str], test: Sequence[str]) -> None:
     """Refuse paths that overlap, by which the same samples would both train and test a model."""
-    places: dict[Path, str] = {}
-    resolved = [(Path(os.path.realpath(os.path.expanduser(path))), path) for path in paths]  # noqa: PTH111
-    for place, path in sorted(resolved):
-        if outer := next((places[up] for up in (place, *place.parents) if up in places), None):
-            raise ValueError(
-                f"{path} is read with {outer} already, so its samples would both train and test. "
-                "Name files or folders that do not overlap."
-            )
-        places[place] = path
+    sides = [
+        {Path(os.path.realpath(os.path.expanduser(path))): path for path in paths}  # noqa: PTH111
+        for paths in (train, test)
+    ]
+    for outer, inner in sides, sides[::-1]:
+        for place, path in inner.items():
+            if holder := next((outer[up] for up in (place, *place.parents) if up in outer), None):
+                raise ValueError(
+                    f"{path} is read with {holder} already, so its samples would both train and "
+                    "test. Name files or folders that do not overlap."
+                )
 
 
 def check_output(path: Path, *inputs: Bunch) -> None:

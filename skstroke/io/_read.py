@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from fnmatch import fnmatchcase
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -42,13 +43,29 @@ def as_list(source: Any) -> list[Any]:
 def open_files(
     paths: Iterable[Any], pattern: str | Sequence[str] | None = None
 ) -> Iterator[list[File]]:
-    """Give the files of all paths, in order of path."""
+    """Give the files of all paths, in order of path, and each only once."""
     with collector_paused(), ExitStack() as stack:
-        files = [file for path in paths for file in list_files(path, stack)]
+        listings = [list_files(path, stack) for path in paths]
+        files = listings[0] if len(listings) == 1 else _without_overlap(listings)
         if pattern is not None:
             patterns = as_list(pattern)
             files = [f for f in files if f.broken or any(fnmatchcase(f.name, p) for p in patterns)]
         yield sorted(files, key=lambda file: file.name)
+
+
+def _without_overlap(listings: list[list[File]]) -> list[File]:
+    """Join the files of several paths. One read twice would be on both sides of a fold."""
+    real_folder = cache(os.path.realpath)
+    owners: dict[tuple[str, str], tuple[int, File]] = {}
+    files = []
+    for number, listing in enumerate(listings):
+        for file in listing:
+            place = real_folder(file.folder), posixpath.basename(file.name)
+            owner, first = owners.setdefault(place, (number, file))
+            first.named |= file.named
+            if owner == number:  # An archive may hold several members of one name.
+                files.append(file)
+    return files
 
 
 def read_files(

@@ -1,8 +1,7 @@
 """Tables with a row for each point: CSV and its relatives, and DataFrames."""
 
 import csv
-import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from io import StringIO
 from itertools import islice, pairwise
 from typing import Any
@@ -13,40 +12,17 @@ import pandas as pd
 from skstroke._ink import offsets_from_counts
 from skstroke.io._sources import File
 from skstroke.io._symbols import Symbol, decode
+from skstroke.io._table_columns import find_roles, names_both_axes, unknown_columns
+from skstroke.io._table_numbers import Place, read_points
 
 MAX_TITLE_ROWS = 100
-
-_ID = "(id|no|nr|num|number|index|idx)"
-_THING = "(symbol|gesture|drawing|glyph|char|character|letter|digit)"
-# What each column may be called, best name first, once in lower case and without punctuation.
-_NAMES = {
-    "x": ["x", "(pos|point)x|x(pos|position|coord|coordinate)"],
-    "y": ["y", "(pos|point)y|y(pos|position|coord|coordinate)"],
-    "label": ["labels?", "class|target|truth|word|category", _THING],
-    "stroke": [f"(stroke|trace){_ID}?"],
-    "sample": [
-        f"sample{_ID}?",
-        f"({_THING}|trial|instance){_ID}",
-        f"{_THING}|trial|instance|id",
-        "file(name)?",
-        f"(recording|attempt|repetition|session){_ID}?",
-    ],
-    "writer": [f"writer{_ID}?", f"(subject|participant|user){_ID}?"],
-    "expression": [f"expression{_ID}?"],
-}
-_PEN_STATE = re.compile(r"(is)?pen(state|status|up|down)?|.*stroke(start|end)|(new|endof)stroke")
-_THOUSANDS = re.compile(r"\s*[-+]?[1-9]\d{0,2}[.,]\d{3}\s*")
-_HUNDREDS = re.compile(r"\s*[-+]?\d{3}\s*")
-
-Place = Callable[[Any], str]  # Names a row in a message.
 
 
 def find_header(text: str) -> tuple[int, str] | None:
     """Return how many lines precede the one that names x and y, and its delimiter."""
     for number, line in enumerate(islice(StringIO(text[: 1 << 16], newline=""), MAX_TITLE_ROWS)):
         for delimiter in ",;\t| " if "x" in line.lower() and "y" in line.lower() else "":
-            names = list(map(_plain, next(_rows([line], delimiter, strict=False))))
-            if all(any(re.fullmatch("|".join(_NAMES[axis]), n) for n in names) for axis in "xy"):
+            if names_both_axes(next(_rows([line], delimiter, strict=False))):
                 # Spaces also separate the words of a title, but no numbers follow a title.
                 after = text[: 1 << 16].splitlines()[number + 1 : number + 2]
                 if delimiter != " " or (after and len(after[0].split()) == len(line.split())):
@@ -86,8 +62,9 @@ def read_table(file: File) -> Iterator[Symbol]:
             lines.append(rows.line_num)
     except csv.Error as error:
         raise ValueError(f"line {n_titles + rows.line_num} cannot be read: {error}") from None
-    columns = {role: cells[at::width] for role, at in _roles(header).items()}
-    return _symbols(columns, lambda row: f"line {n_titles + lines[row]}", delimiter)
+    return _symbols(
+        header, lambda at: cells[at::width], lambda row: f"line {n_titles + lines[row]}", delimiter
+    )
 
 
 def _refuse_swallowed_rows(row: list[str], delimiter: str) -> None:
@@ -99,47 +76,25 @@ def _refuse_swallowed_rows(row: list[str], delimiter: str) -> None:
 
 
 def read_frame(frame: pd.DataFrame) -> Iterator[Symbol]:
-    if any(frame.index.names) and not set(frame.index.names) & set(frame.columns):
-        rows, frame = frame.index, frame.reset_index()
-    else:
-        rows = frame.index
+    rows = frame.index
+    if (any(rows.names) or rows.nlevels > 1) and not set(rows.names) & set(frame.columns):
+        frame = frame.reset_index()
     filled = frame.notna().any(axis=1).to_numpy()
-    names = rows[filled]
-    roles = _roles(list(map(str, frame.columns)))
-    columns = {role: frame.iloc[:, at].to_numpy()[filled] for role, at in roles.items()}
-    return _symbols(columns, lambda row: f"row {names[row]}", None)
+    header, names = list(map(str, frame.columns)), rows[filled]
+    return _symbols(
+        header, lambda at: frame.iloc[:, at].to_numpy()[filled], lambda at: f"row {names[at]}", None
+    )
 
 
-def _plain(name: str) -> str:
-    return re.sub(r"[(\[].*|[\W_]", "", name.lower())  # Units come in brackets.
-
-
-def _roles(header: list[str]) -> dict[str, int]:
-    """Return the position of each column that is used."""
-    free = dict(enumerate(map(_plain, header)))
-    roles = {}
-    for role, patterns in _NAMES.items():
-        for pattern in patterns:
-            matches = [at for at, name in free.items() if re.fullmatch(pattern, name)]
-            if len(matches) > 1:
-                names = " and ".join(repr(header[at]) for at in matches)
-                raise ValueError(f"the columns {names} could each be {role}: rename all but one")
-            if matches:
-                roles[role] = matches[0]
-                del free[matches[0]]
-                break
-    if "x" not in roles or "y" not in roles:
-        raise ValueError(f"a table needs the columns x and y, but has {', '.join(header)}")
-    if "stroke" not in roles and any(map(_PEN_STATE.fullmatch, free.values())):
-        raise ValueError("the header has a pen state: number the strokes in a column named stroke")
-    return roles
-
-
-def _symbols(columns: dict[str, Any], place: Place, delimiter: str | None) -> Iterator[Symbol]:
+def _symbols(
+    header: list[str], column: Callable[[int], Any], place: Place, delimiter: str | None
+) -> Iterator[Symbol]:
+    roles = find_roles(header)
+    columns = {role: column(at) for role, at in roles.items()}
     n_rows = len(columns["x"])
     if not n_rows:
         raise ValueError("the table has no rows below its header")
-    points = _coordinates(columns["x"], columns["y"], place, delimiter)
+    points = read_points(columns["x"], columns["y"], place, delimiter)
     codes: dict[str, np.ndarray] = {}
     texts: dict[str, list[str | None]] = {}
     for role in "sample", "stroke", "label", "writer", "expression":
@@ -175,6 +130,15 @@ def _symbols(columns: dict[str, Any], place: Place, delimiter: str | None) -> It
         if (other := given[values[role][sample[given]] != codes[role][given]]).size:
             raise ValueError(f"the {role} changes within a symbol on {place(other[-1])}. {remedy}")
 
+    # Where symbols are numbered, a column that changes between strokes describes the strokes.
+    wholes = stroke if "sample" in columns else sample
+    for at in unknown_columns(header, roles):
+        if (row := _first_seam(column(at), wholes, strip=delimiter is not None)) is not None:
+            raise ValueError(
+                f"the column {header[at]!r} changes within a symbol on {place(row)}. If it tells "
+                "symbols, strokes or writers apart, name it sample, stroke or writer; else drop it"
+            )
+
     strokes: dict[int, tuple[int, list[np.ndarray]]] = {}
     for start, stop in pairwise(offsets_from_counts(stroke_sizes).tolist()):
         strokes.setdefault(sample[start], (start, []))[1].append(points[start:stop])
@@ -183,6 +147,25 @@ def _symbols(columns: dict[str, Any], place: Place, delimiter: str | None) -> It
         shared = int(values["expression"][number])
         expression = shared if shared >= 0 else len(texts["expression"]) - 1 + int(number)
         yield Symbol(f"the symbol from {place(row)}", its_strokes, label, writer, expression)
+
+
+def _first_seam(cells: Any, wholes: np.ndarray, strip: bool) -> int | None:
+    """Return the first row at which `cells` cut one of the `wholes` as an identifier would.
+
+    Unlike a measurement, it holds for several rows, and never returns to an earlier value.
+    """
+    try:
+        codes = _factorize(cells, strip)[0]
+    except ValueError:  # Lists and objects identify nothing.
+        return None
+    codes = codes[np.maximum.accumulate((codes >= 0) * np.arange(len(codes)))]  # Fill blanks.
+    parts = _pairs(wholes, codes)
+    sizes = np.bincount(parts)
+    if (np.diff(parts) < 0).any() or 2 * len(sizes) > len(parts):
+        return None
+    lasts = (sizes[parts] > 1) & (codes >= 0)
+    seams = (np.diff(parts) > 0) & (np.diff(wholes) == 0) & lasts[:-1] & lasts[1:]
+    return int(seams.argmax()) + 1 if seams.any() else None
 
 
 def _pairs(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -201,51 +184,3 @@ def _factorize(cells: Any, strip: bool) -> tuple[np.ndarray, list[str | None]]:
     cleaned = [(text.strip() if strip else text) or None for text in texts]
     merged, distinct = pd.factorize(np.array([*cleaned, None], dtype=object))
     return merged[codes], [*distinct, None]
-
-
-def _coordinates(xs: Any, ys: Any, place: Place, delimiter: str | None) -> np.ndarray:
-    if delimiter == ";":
-        _refuse_thousands([*xs, *ys], place)
-    try:
-        points = np.array([xs, ys], dtype=np.float64).T
-        if np.isfinite(points).all():
-            return points
-    except (TypeError, ValueError, OverflowError):
-        pass  # Decimal commas, or a mistake to locate.
-    texts = [str(cell).strip() for pair in zip(xs, ys, strict=True) for cell in pair]
-    commas = [at for at, text in enumerate(texts) if "," in text]
-    if commas and (
-        any("." in text for text in texts)
-        or (delimiter != ";" and all(_THOUSANDS.fullmatch(texts[at]) for at in commas))
-    ):
-        raise ValueError(
-            f"the comma in {texts[commas[0]]!r} on {place(commas[0] // 2)} could mark decimals or "
-            "thousands. Use one decimal mark throughout, and no thousands separator"
-        )
-    return np.array([_number(texts, at, place) for at in range(len(texts))]).reshape(-1, 2)
-
-
-def _refuse_thousands(cells: list[str], place: Place) -> None:
-    """Stop at 950 beside 1.020, where no other cell shows which mark is the decimal one."""
-    marked = []
-    for at, cell in enumerate(cells):
-        if "." in cell or "," in cell:
-            if not _THOUSANDS.fullmatch(cell):
-                return
-            marked.append(at)
-    if marked and any(map(_HUNDREDS.fullmatch, cells)):
-        raise ValueError(
-            f"{cells[marked[0]]!r} on {place(marked[0] % (len(cells) // 2))} could have decimals "
-            "or thousands. Give all numbers decimals, or use no thousands separator"
-        )
-
-
-def _number(texts: Sequence[str], at: int, place: Place) -> float:
-    text = texts[at]
-    try:
-        if np.isfinite(value := float(text.replace(",", ".").replace("−", "-"))):
-            return value
-    except ValueError:
-        pass
-    fault = "missing" if text in ("", "nan", "None", "<NA>") else f"{text!r:.40}, not a number,"
-    raise ValueError(f"{'xy'[at % 2]} is {fault} on {place(at // 2)}")

@@ -153,7 +153,7 @@ def test_show_without_a_screen_still_describes_the_data(run):
         ("evaluate train.csv --test test.csv --by-writer", "excludes"),
         ("evaluate scans --test scans/1", "scans/1 is read with scans already"),
         ("evaluate train.csv --test .", "train.csv is read with . already"),
-        ("evaluate train.csv scans/../train.csv", "both train and test"),
+        ("evaluate train.csv --test scans/../train.csv", "both train and test"),
         ("evaluate --test test.csv", "needs training data"),
         ("evaluate train.csv --report absent/report.html", "no folder"),
         ("evaluate train.csv --test test.csv --report test.csv", "overwritten"),

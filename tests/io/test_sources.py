@@ -45,8 +45,21 @@ def test_compressed_files(read, suffix, codec):
 
 
 def test_expressions_differ_across_sources(folder):
-    symbols = read_ink([folder / "set", folder / "set.zip", folder / "set"])
+    symbols = read_ink([folder / "set", folder / "set.zip", folder / "set.tar"])
     assert symbols.meta["expression"].nunique() == 12
+
+
+@pytest.mark.parametrize(
+    "paths", ["set set", "set set/a.inkml", "set/b/../b set", "set set/c.zip", "set.zip set.zip/b"]
+)
+def test_a_file_that_several_paths_lead_to_is_read_once(folder, paths):
+    assert sorted(read_ink([folder / path for path in paths.split()]).target) == list("abcd")
+
+
+def test_a_broken_file_is_an_error_if_it_is_named_as_well_as_found(tmp_path):
+    write(tmp_path, {"a.inkml": labelled("a"), "b.inkml": ""})
+    with pytest.raises(ValueError, match="empty"):
+        read_ink([tmp_path, tmp_path / "b.inkml"])
 
 
 def test_broken_files_are_skipped_under_one_warning(tmp_path):

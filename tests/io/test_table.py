@@ -52,6 +52,10 @@ def test_writers_may_number_their_samples_afresh(read):
         ("stroke,x,y\n0,1,2\n1,3,4\n0,5,6", "line 4 returns to an earlier stroke"),
         ('label\tx\ty\n"\t1\t2\n"\t3\t4', "line 3 .*holds whole rows"),
         ('x,y,label\n1,2,"\n3,4,"', "line 3 .*holds whole rows"),
+        ("take,x,y\n1,0,0\n1,1,1\n2,2,2\n2,3,3", "'take' changes within a symbol on line 4"),
+        ("nr,x,y\nA,0,0\n,1,1\nB,2,2\n,3,3", "'nr' changes within a symbol on line 4"),
+        ("nr,stroke,x,y\n1,0,0,0\n1,1,1,1\n2,2,2,2\n2,3,3,3", "'nr' changes"),
+        ("who,sample,x,y\nA,1,0,0\nA,1,1,1\nB,1,2,2\nB,1,3,3", "'who' changes"),
         ("sample,x,y\n1,1,2\n,3,4", "sample is missing on line 3"),
         ("sample,label,x,y\n1,a,1,2\n2,a,3,4\n3,a,5,6", "counts rows"),
         ("label,x,y\né,1,2".encode("cp1252"), "line 2 is not UTF-8"),
@@ -60,6 +64,33 @@ def test_writers_may_number_their_samples_afresh(read):
 def test_errors(read, text, cause):
     with pytest.raises(ValueError, match=f"a.csv: .*{cause}"):
         read("a.csv", text)
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("Time (s)", [0, 0, 0, 1, 1, 1]),
+        ("Zeit", [0, 8, 8, 16, 24, 32]),
+        ("Druck", [3, 3, 5, 5, 3, 3]),
+        ("phase", ["down", "move", "move", "move", "move", "up"]),
+        ("device", ["pen"] * 6),
+        ("extra", [[0]] * 3 + [[1]] * 3),
+    ],
+)
+def test_a_column_that_identifies_nothing_is_ignored(name, values):
+    frame = pd.DataFrame({"x": range(6), "y": 0})
+    assert read_ink(frame.assign(**{name: values})).data == read_ink(frame).data
+
+
+def test_a_column_may_describe_the_strokes_of_numbered_symbols():
+    frame = pd.DataFrame({"sample": 0, "stroke": [0, 0, 1, 1], "x": range(4), "y": 0})
+    assert read_ink(frame.assign(nib=[3, 3, 5, 5])).data == read_ink(frame).data
+
+
+def test_frames_joined_under_unnamed_keys_are_not_merged():
+    frame = pd.DataFrame({"x": [0, 1], "y": 0})
+    with pytest.raises(ValueError, match="'level_0' changes"):
+        read_ink(pd.concat({"a": frame, "b": frame}))
 
 
 def test_a_frame_names_its_faulty_row():
