@@ -9,10 +9,10 @@ from sklearn.utils import check_consistent_length, check_random_state, column_or
 
 from skstroke._jit import frozen
 from skstroke._threads import map_ranges
-from skstroke._validation import check_number, check_option
+from skstroke._validation import check_number
 from skstroke.image._base import PIXELS_PER_CHUNK
 from skstroke.image._input import Shape, as_rows, check_images
-from skstroke.image._polarity import INVERT_OPTIONS, ink_is_low
+from skstroke.image._polarity import ink_is_low
 from skstroke.image._warping import warp
 
 
@@ -95,7 +95,6 @@ class ImageAugmenter(BaseEstimator):
         images, y = check_images(X, self.image_shape), column_or_1d(y)
         check_consistent_length(images, y)
         _, labels, counts = np.unique(y, return_inverse=True, return_counts=True)
-        check_option("invert", self.invert, INVERT_OPTIONS)
         if is_inverted := ink_is_low(images[:, np.newaxis], self.invert):
             images = np.negative(images, dtype=np.float64)
         out, sources = self._extend(images, counts[labels], len(counts), np.float64)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from skstroke._validation import check_number, check_option
 from skstroke.image._base import ImageTransformer, Kernel
 from skstroke.image._feature_kernels import gradient_maps, pattern_spectra, sum_blocks
 from skstroke.image._input import Shape
+from skstroke.image._polarity import ink_is_low
 
 # Each 3 × 3 element as two steps (dy, dx) from its centre, taken both ways.
 _ELEMENTS = {
@@ -21,7 +23,24 @@ _ELEMENTS = {
 }
 
 
-class GradientMaps(ImageTransformer):
+class _ShapeFeatures(ImageTransformer):
+    """Features of the ink's shape, which are the same for dark ink as for light."""
+
+    invert: str | bool
+
+    def _learn(self, stacks: Sequence[np.ndarray]) -> None:
+        self.invert_ = ink_is_low(stacks, self.invert)
+
+    def _ink(self, images: np.ndarray) -> np.ndarray:
+        return frozen(-images) if self.invert_ else images
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # The earliest model files have no `invert`, and took ink to be high.
+        fitted = {"invert_": False} if "image_shape_" in state else {}
+        super().__setstate__({"invert": False, **fitted, **state})
+
+
+class GradientMaps(_ShapeFeatures):
     """How much of the ink's outline faces each way, in each part of the image.
 
     The best features here for digits, best taken after `ImageNormalizer`. Sobel gradients are
@@ -35,6 +54,8 @@ class GradientMaps(ImageTransformer):
         Number of directions, clockwise from +x.
     grid_size : int, default=5
         Cells along each side.
+    invert : "auto" or bool, default="auto"
+        Whether ink is lower than paper, as in a scan. "auto" follows most of the images in `fit`.
     image_shape : (int, int), default=None
         Height and width of flat rows that are not square. One of them may be -1.
     n_jobs : int, default=-1
@@ -44,6 +65,8 @@ class GradientMaps(ImageTransformer):
     ----------
     image_shape_ : (int, int)
         Height and width of the images seen in `fit`.
+    invert_ : bool
+        Whether ink is taken to be lower than paper.
 
     Examples
     --------
@@ -59,11 +82,13 @@ class GradientMaps(ImageTransformer):
         n_directions: int = 12,
         grid_size: int = 5,
         *,
+        invert: str | bool = "auto",
         image_shape: Shape | None = None,
         n_jobs: int | None = -1,
     ) -> None:
         self.n_directions = n_directions
         self.grid_size = grid_size
+        self.invert = invert
         self.image_shape = image_shape
         self.n_jobs = n_jobs
 
@@ -73,7 +98,7 @@ class GradientMaps(ImageTransformer):
         n_cells = int(self.grid_size)
         pools = _pooling_weights(height, n_cells), _pooling_weights(width, n_cells)
         n_features = int(self.n_directions) * n_cells**2
-        return lambda images, out: gradient_maps(images, out, *pools), n_features
+        return lambda images, out: gradient_maps(self._ink(images), out, *pools), n_features
 
 
 @lru_cache(maxsize=8)
@@ -85,7 +110,7 @@ def _pooling_weights(n_pixels: int, n_cells: int) -> np.ndarray:
 
 
 class Zoning(ImageTransformer):
-    """The amount of ink in each square block of the image, row by row.
+    """The sum of the pixels in each square block of the image, row by row.
 
     Parameters
     ----------
@@ -125,11 +150,11 @@ class Zoning(ImageTransformer):
         return lambda images, out: sum_blocks(images, out, side), n_blocks
 
 
-class Granulometry(ImageTransformer):
+class Granulometry(_ShapeFeatures):
     """The pattern spectrum: the share of the ink that lies in structures of each size.
 
     With A(k) the area left by k erosions and then k dilations, feature k of an element is
-    (A(k) − A(k + 1)) / A(0). Ink is what lies above the middle of an image's range. The spectrum
+    (A(k) − A(k + 1)) / A(0). Ink and paper part at the middle of an image's range. The spectrum
     says how thick the ink is but not where, so it tells digits apart poorly: prefer
     `GradientMaps`.
 
@@ -139,6 +164,8 @@ class Granulometry(ImageTransformer):
         The 3 × 3 structuring elements, whose spectra are joined: these four lines, or "cross".
     n_sizes : int, default=16
         Length of each spectrum. The default covers structures of up to 32 pixels.
+    invert : "auto" or bool, default="auto"
+        Whether ink is lower than paper, as in a scan. "auto" follows most of the images in `fit`.
     image_shape : (int, int), default=None
         Height and width of flat rows that are not square. One of them may be -1.
     n_jobs : int, default=-1
@@ -148,6 +175,8 @@ class Granulometry(ImageTransformer):
     ----------
     image_shape_ : (int, int)
         Height and width of the images seen in `fit`.
+    invert_ : bool
+        Whether ink is taken to be lower than paper.
 
     Examples
     --------
@@ -164,11 +193,13 @@ class Granulometry(ImageTransformer):
         elements: str | Sequence[str] = ("vertical", "rising", "horizontal", "falling"),
         n_sizes: int = 16,
         *,
+        invert: str | bool = "auto",
         image_shape: Shape | None = None,
         n_jobs: int | None = -1,
     ) -> None:
         self.elements = elements
         self.n_sizes = n_sizes
+        self.invert = invert
         self.image_shape = image_shape
         self.n_jobs = n_jobs
 
@@ -179,4 +210,4 @@ class Granulometry(ImageTransformer):
         check_number("n_sizes", self.n_sizes, integer=True, at_least=1, at_most=4096)
         steps = frozen([_ELEMENTS[name] for name in names], np.intp)
         n_features = len(names) * int(self.n_sizes)
-        return lambda images, out: pattern_spectra(images, out, steps), n_features
+        return lambda images, out: pattern_spectra(self._ink(images), out, steps), n_features

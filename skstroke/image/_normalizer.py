@@ -7,7 +7,7 @@ import numpy as np
 from skstroke._validation import check_number, check_option
 from skstroke.image._base import ImageTransformer, Kernel
 from skstroke.image._input import Shape
-from skstroke.image._polarity import INVERT_OPTIONS, ink_is_low
+from skstroke.image._polarity import ink_is_low
 from skstroke.image._warping import normalize, thicken
 
 
@@ -102,7 +102,6 @@ class ImageNormalizer(ImageTransformer):
         check_number("pen_width", self.pen_width, at_least=0, at_most=0.5)
         check_option("binarize", self.binarize, (True, False))
         check_number("noise", self.noise, at_least=0, at_most=0.9)
-        check_option("invert", self.invert, INVERT_OPTIONS)
         return self._normalize, int(self.size) ** 2
 
     def _learn(self, stacks: Sequence[np.ndarray]) -> None:

@@ -3,14 +3,15 @@
 from typing import Any
 
 from skstroke._jit import frozen
+from skstroke._validation import check_option
 from skstroke.image._levels import looks_inverted
 
-INVERT_OPTIONS = "auto", True, False
 _MAX_VOTERS = 200
 
 
 def ink_is_low(stacks: Any, invert: str | bool) -> bool:
     """Return `invert`, or for "auto" the vote of the images, each in a stack of one."""
+    check_option("invert", invert, ("auto", True, False))
     if invert != "auto":
         return bool(invert)
     lead = 0

@@ -41,7 +41,18 @@ def test_granulometry_matches_its_twin(shape):
         np.concatenate([naive.pattern_spectrum(image, name, 5) for name in naive.ELEMENTS])
         for image in images
     ]
-    assert_allclose(Granulometry(list(naive.ELEMENTS), 5).fit_transform(images), expected)
+    found = Granulometry(list(naive.ELEMENTS), 5, invert=False).fit_transform(images)
+    assert_allclose(found, expected)
+
+
+@pytest.mark.parametrize("kind", [GradientMaps, Granulometry])
+def test_dark_ink_gives_the_features_of_light_ink(kind):
+    light = load_digits().images[:20]
+    expected = kind(invert=False).fit_transform(light)
+    for images, invert in (light, "auto"), (16 - light, "auto"), (16 - light, True):
+        assert_allclose(kind(invert=invert).fit_transform(images), expected, atol=1e-9)
+    with pytest.raises(ValueError, match="invert"):
+        kind(invert="yes").fit(light)
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -49,7 +60,7 @@ def test_granulometry_matches_its_twin(shape):
 def test_gradient_maps_match_their_twin(shape, n_directions, grid_size):
     images = random_images(shape, 2)
     expected = [naive.gradient_maps(image, n_directions, grid_size) for image in images]
-    found = GradientMaps(n_directions, grid_size).fit_transform(images)
+    found = GradientMaps(n_directions, grid_size, invert=False).fit_transform(images)
     assert_allclose(found, expected, atol=1e-6)
 
 
