@@ -110,7 +110,8 @@ def _pack(estimator: BaseEstimator) -> io.BytesIO:
     content = io.BytesIO()
     with (
         ZipFile(io.BytesIO(skops.io.dumps(estimator))) as plain,
-        ZipFile(content, "w", ZIP_DEFLATED) as archive,
+        # Floats hardly repeat: searching harder takes twice as long, and saves a thirtieth.
+        ZipFile(content, "w", ZIP_DEFLATED, compresslevel=1) as archive,
     ):
         archive.writestr(_HEADER, json.dumps({"format": FORMAT, "skstroke": skstroke.__version__}))
         for name in plain.namelist():
