@@ -88,14 +88,15 @@ def evaluate(
     y = _check_labels(X, y)
     if test is None:
         check_consistent_length(y, writers)
-        data, split = Data(X, y, X, y), cross_validation(y, cv, writers, random_state)
+        split, labels = cross_validation(y, cv, writers, random_state), _without_gaps(y)
+        data = Data(X, labels, X, labels)
     elif writers is not None or cv != 5:
         raise ValueError("A test set is the split, so cv and writers cannot go with it.")
     elif not isinstance(test, tuple | list) or len(test) != 2:
         raise ValueError("test must be a pair: (X_test, y_test).")
     else:
-        data = Data(X, y, test[0], _check_labels(*test))
-        split = hold_out(y, data.y_test)
+        split = hold_out(y, y_test := _check_labels(*test))
+        data = Data(X, _without_gaps(y), test[0], _without_gaps(y_test))
 
     trials = _run_trials(named, data, split.folds, TrialCache(memory, data), n_jobs, verbose)
     predictions, costs = [], []
@@ -123,6 +124,14 @@ def _check_labels(X: Any, y: Any) -> np.ndarray:
         raise ValueError(f"y must hold one label for each sample, but its shape is {np.shape(y)}.")
     check_consistent_length(X, y)
     return pd.Series(y).infer_objects().to_numpy()
+
+
+def _without_gaps(y: np.ndarray) -> np.ndarray:
+    """Put a label in place of missing ones, which no fold uses, so that all regain their type."""
+    if not (missing := pd.isna(y)).any():
+        return y
+    # A gap turns integers into floats, and booleans into objects.
+    return pd.Series(np.where(missing, y[missing.argmin()], y)).convert_dtypes().to_numpy()
 
 
 def _run_trials(

@@ -1,5 +1,6 @@
 """The result of `evaluate`."""
 
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -51,13 +52,33 @@ class Study:
         split: str,
         notes: list[str],
     ) -> None:
-        self.predictions = predictions
+        self.predictions, self._costs = predictions, costs
         self.n_classes, self.top_k, self.split, self.notes = n_classes, top_k, split, notes
-        self.folds = _tables.score_folds(predictions, top_k).merge(costs)
-        self.summary = _tables.summarize(self.folds)
-        self.errors_by_class = _tables.count_errors(predictions)
-        self.confusions = _tables.count_confusions(predictions)
-        self.comparisons = _tables.compare(predictions, self.folds)
+
+    @cached_property
+    def folds(self) -> pd.DataFrame:
+        """Each model's accuracies and times on each fold."""
+        return _tables.score_folds(self.predictions, self.top_k).merge(self._costs)
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        """Each model's accuracies and times over all folds."""
+        return _tables.summarize(self.folds)
+
+    @cached_property
+    def errors_by_class(self) -> pd.DataFrame:
+        """Each model's errors in each class."""
+        return _tables.count_errors(self.predictions)
+
+    @cached_property
+    def confusions(self) -> pd.DataFrame:
+        """Each model's kinds of mistake."""
+        return _tables.count_confusions(self.predictions)
+
+    @cached_property
+    def comparisons(self) -> pd.DataFrame:
+        """The paired tests."""
+        return _tables.compare(self.predictions, self.folds)
 
     def to_html(self, X: Any = None, *, title: str = "Study") -> str:
         """Return the report as a page that needs no other file, no script and no network.

@@ -74,6 +74,7 @@ class ConfusionsDisplay(Display):
         check_consistent_length(X, y_true, y_pred)
         answers = pd.DataFrame({"model": "", "true": list(y_true), "predicted": list(y_pred)})
         answers = answers.reset_index(names="sample").dropna(subset="true")
+        answers["true"] = answers["true"].convert_dtypes().to_numpy()  # Gaps made integers floats.
         return cls(count_confusions(answers), X).plot(**kwargs)
 
     def plot(self, ax: Axes | None = None, *, n_pairs: int = 10, n_examples: int = 8) -> Self:

@@ -149,6 +149,16 @@ def test_unlabelled_samples_are_left_out_and_positions_kept(cv):
     assert study.notes == ["Samples without a label (10) were left out."]
 
 
+@pytest.mark.parametrize("kind", [int, bool])
+@pytest.mark.parametrize("form", [list, pd.Series, pd.array])
+def test_missing_labels_leave_the_type_of_the_others(kind, form):
+    labels = form([None, *map(kind, y[1:])])
+    for settings in {}, {"test": (X, labels)}:
+        study = evaluate(GaussianNB(), X, labels, **settings)
+        assert list(study.predictions[["true", "predicted"]].dtypes) == [kind, kind]
+        assert list(study.predictions["true"]) == list(y[study.predictions["sample"]].astype(kind))
+
+
 def test_a_separate_test_set():
     study = evaluate(GaussianNB(), X[:150], y[:150], test=(X[150:], y[150:]))
     expected = GaussianNB().fit(X[:150], y[:150]).score(X[150:], y[150:])

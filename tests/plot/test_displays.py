@@ -87,6 +87,11 @@ def test_confusions_show_the_samples_that_were_misread():
     np.testing.assert_array_equal(shown, DIGITS.images[[1, 2, 3]])
 
 
+def test_a_missing_label_leaves_the_others_integers():
+    display = plot.ConfusionsDisplay.from_predictions(DIGITS.images[:2], [7, None], [1, 1])
+    assert "7" in texts(display)
+
+
 def test_confusions_without_mistakes():
     model = DummyClassifier().fit(INK, [1] * 6)
     assert texts(plot.ConfusionsDisplay.from_estimator(model, INK, [1] * 6)) == ["No mistakes"]
