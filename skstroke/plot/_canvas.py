@@ -18,6 +18,7 @@ INK, ACCENT, FAINT, GREY = STROKE_COLORS[0], STROKE_COLORS[1], "#d9d9d9", "#5959
 FONT_SIZE = 8
 CHARACTER_INCHES = 0.62 * FONT_SIZE / 72
 
+_MARGIN_INCHES = 0.05
 _SYMBOL_SIZE = 0.72
 _ARROW_LENGTH = 0.09
 _MAX_NUMBERED_STROKES = 9
@@ -29,19 +30,22 @@ class Display:
     ax_: Axes
     figure_: Any  # A figure, or the subfigure that holds the caller's axes.
 
-    def _axes(self, ax: Axes | None, inches: tuple[float, float]) -> Axes:
-        self.ax_ = plt.subplots(figsize=inches, layout="constrained")[1] if ax is None else ax
-        self.figure_ = self.ax_.figure
-        return self.ax_
+    def _adopt(self, ax: Axes) -> Axes:
+        self.ax_, self.figure_ = ax, ax.figure
+        return ax
 
     def _cells(
         self, ax: Axes | None, x: tuple[float, float], y: tuple[float, float], cell_inches: float
     ) -> Axes:
         """Return bare axes with square units, on which y grows downward as it does in ink."""
-        ax = self._axes(ax, (cell_inches * (x[1] - x[0]) + 0.1, cell_inches * (y[1] - y[0]) + 0.1))
+        if ax is None:  # A layout engine would measure everything that is drawn, twice.
+            inches = cell_inches * np.ptp([x, y], axis=1) + 2 * _MARGIN_INCHES
+            margins = _MARGIN_INCHES / inches
+            figure = plt.figure(figsize=inches, layout="none")
+            ax = figure.add_axes((*margins, *(1 - 2 * margins)))
         ax.set(xlim=x, ylim=y[::-1], aspect="equal", autoscale_on=False)
         ax.set_axis_off()
-        return ax
+        return self._adopt(ax)
 
 
 def write(ax: Axes, x: float, y: float, text: Any, **style: Any) -> Text:

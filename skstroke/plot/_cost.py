@@ -3,6 +3,7 @@
 from itertools import cycle
 from typing import Self
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -54,7 +55,7 @@ class CostDisplay(Display):
     def plot(self, ax: Axes | None = None, *, cost: str = "fit") -> Self:
         """Draw against the time to `"fit"` or to `"predict"`, on `ax` or in a new figure."""
         check_option("cost", cost, _COSTS)
-        ax = self._axes(ax, (5.6, 3.3))
+        ax = self._adopt(ax or plt.subplots(figsize=(5.6, 3.3), layout="constrained")[1])
         styles = zip(cycle(STROKE_COLORS), cycle("osD^vPX"))
         names, marks = [], []
         for (name, folds), (color, marker) in zip(
