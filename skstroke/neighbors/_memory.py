@@ -7,13 +7,8 @@ from sklearn.utils import Bunch, check_consistent_length, column_or_1d
 from sklearn.utils.validation import check_is_fitted
 
 from skstroke._jit import frozen
-from skstroke._threads import map_ranges
-from skstroke._validation import (
-    check_labels,
-    check_number,
-    check_option,
-    merge_classes,
-)
+from skstroke._threads import map_ranges, map_threads
+from skstroke._validation import check_labels, check_number, check_option, merge_classes
 from skstroke.image._input import Shape
 from skstroke.neighbors._flow import MAX_STEPS, l1_distances, settle
 from skstroke.neighbors._planes import smooth
@@ -164,15 +159,16 @@ class AssociativeMemoryClassifier(CentroidPlanes):
         Each has `states`, of shape (n_steps, n_features_in_), which are flat images as the memory
         sees them (smoothed and projected); their `energies`; and the index of the `memory` reached.
         """
-        paths = []
-        for start in self._embed(self._check_queries(X)):
-            (memory,), states = self._settle(start, MAX_STEPS)
+
+        def follow(row: np.ndarray) -> Bunch:
+            (memory,), states = self._settle(self._embed(row[np.newaxis])[0], MAX_STEPS)
             exponents = -self._distances(states) / (2 * self.sigmas_**2)
             energies = -np.expm1(exponents) @ self.weights_
             states = states if self.components_ is None else states @ self.components_
             states = self._origin() + self.scale_ * states
-            paths.append(Bunch(states=states, energies=energies, memory=int(memory)))
-        return paths
+            return Bunch(states=states, energies=energies, memory=int(memory))
+
+        return map_threads(follow, self._check_queries(X), self.n_jobs)
 
     def _origin(self) -> np.ndarray:
         """Return the image at the origin of the space: the mean, smoothed as all images are."""
