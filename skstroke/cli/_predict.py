@@ -11,7 +11,7 @@ from skstroke import load
 from skstroke._printable import printable
 from skstroke.cli._files import read_data
 from skstroke.cli._models import model_input
-from skstroke.evaluation._trial import class_scores
+from skstroke.evaluation._trial import ranking_scores
 
 _BATCH_SIZE = 10_000  # Bounds the table of scores, which has a column a class.
 
@@ -61,7 +61,7 @@ def run(args: Namespace) -> None:
 def _best(model: Any, X: Any, k: int) -> list[list[tuple[Any, float | None]]]:
     """Return each sample's `k` best labels, with their scores if it has any."""
     answers = model.predict(X).tolist()
-    if (scores := class_scores(model, X)) is None:
+    if (scores := ranking_scores(model, X)) is None:
         return [[(answer, None)] for answer in answers]
     columns = np.argsort(-scores, axis=1, kind="stable")[:, :k]
     labels, scores = model.classes_[columns].tolist(), np.take_along_axis(scores, columns, 1)

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from skstroke._ink import Ink, as_ink
-from skstroke.image._input import check_images
 
 
 def as_drawable(X: Any) -> Ink | np.ndarray:
@@ -18,4 +17,8 @@ def as_drawable(X: Any) -> Ink | np.ndarray:
     else:
         is_numeric = isinstance(X, np.ndarray | pd.DataFrame) and np.asarray(X).dtype != object
         is_numeric = is_numeric and X.ndim < 4
-    return check_images(X, None) if is_numeric else as_ink(X)
+    if not is_numeric:
+        return as_ink(X)
+    from skstroke.image._input import check_images  # Ink is drawn without waiting for numba.
+
+    return check_images(X, None)

@@ -67,7 +67,7 @@ def rehearse(model: Any, data: Data, fold: Fold) -> None:
         run_trial(model, data, (part[:size], test[: size // 4 + 1]))
 
 
-def class_scores(model: Any, X: Any) -> np.ndarray | None:
+def ranking_scores(model: Any, X: Any) -> np.ndarray | None:
     """Return probabilities, or else decision values, with a column a class; None without either."""
     if hasattr(model, "predict_proba"):
         return np.asarray(model.predict_proba(X))
@@ -83,7 +83,7 @@ def _skip_scoring(*_: Any) -> float:
 
 
 def _ranks(model: Any, X: Any, y: np.ndarray, predicted: np.ndarray) -> np.ndarray:
-    if (scores := class_scores(model, X)) is None:
+    if (scores := ranking_scores(model, X)) is None:
         return np.full(len(y), np.nan)
     columns = pd.Index(model.classes_).get_indexer(y)
     own = np.take_along_axis(scores, columns[:, None], axis=1)

@@ -3,6 +3,7 @@
 They need matplotlib, which the extra `plot` installs.
 """
 
+# Displays import estimators only where they use them, so that a sheet does not wait for numba.
 from skstroke.plot._confusions import ConfusionsDisplay
 from skstroke.plot._cost import CostDisplay
 from skstroke.plot._memory import MemoryPathDisplay

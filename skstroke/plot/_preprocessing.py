@@ -10,7 +10,6 @@ from sklearn.pipeline import Pipeline
 from skstroke._ink import Ink, as_ink
 from skstroke._ink._drawing import fit_unit_box
 from skstroke.plot._canvas import GREY, Display, draw_ink, write
-from skstroke.preprocessing import InkPreprocessor
 
 MAX_SYMBOLS = 50
 _ROW = 1.2
@@ -77,6 +76,6 @@ class PreprocessingDisplay(Display):
 def _steps(estimator: Any) -> list[Any]:
     if isinstance(estimator, Pipeline):
         return [step for _, part in estimator.steps for step in _steps(part)]
-    if isinstance(estimator, InkPreprocessor):
+    if hasattr(estimator, "get_steps"):  # An InkPreprocessor.
         return list(estimator.get_steps())
     return [] if estimator in (None, "passthrough") else [estimator]

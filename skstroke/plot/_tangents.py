@@ -6,8 +6,6 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from skstroke._validation import check_number
-from skstroke.image._input import Shape, check_images
-from skstroke.neighbors._planes import image_planes
 from skstroke.plot._canvas import GREY, Display, draw_image, write
 
 # In the order in which `image_planes` gives them.
@@ -49,10 +47,13 @@ class TangentDisplay(Display):
         image: Any,
         *,
         smoothing: float = 0.04,
-        image_shape: Shape | None = None,
+        image_shape: tuple[int, int] | None = None,
         ax: Axes | None = None,
     ) -> Self:
         """Draw the tangents of one image or flat row, with the settings of `tangent_distances`."""
+        from skstroke.image._input import check_images
+        from skstroke.neighbors._planes import image_planes
+
         check_number("smoothing", smoothing, at_least=0, at_most=1)
         images = check_images([image], image_shape).astype(float)
         (plane,) = image_planes(images, np.zeros(images.size), 1.0, smoothing, with_tangents=True)

@@ -1,7 +1,7 @@
 """The tree of a decomposition."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,8 +11,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from skstroke._validation import check_number
 from skstroke.plot._canvas import ACCENT, CHARACTER_INCHES, GREY, Display, shorten, write
-from skstroke.tree._kernels import LEAF
-from skstroke.tree._structure import Tree
+
+if TYPE_CHECKING:
+    from skstroke.tree._structure import Tree
 
 _ROW_INCHES = 0.42
 _CHARACTER = CHARACTER_INCHES / _ROW_INCHES  # In rows, the unit of both axes.
@@ -49,7 +50,7 @@ class TreeDisplay(Display):
     >>> display = TreeDisplay.from_estimator(tree, max_depth=3)
     """
 
-    def __init__(self, tree: Tree, classes: np.ndarray, feature_names: Sequence[str]) -> None:
+    def __init__(self, tree: "Tree", classes: np.ndarray, feature_names: Sequence[str]) -> None:
         self.tree, self.classes, self.feature_names = tree, classes, feature_names
 
     @classmethod
@@ -65,6 +66,8 @@ class TreeDisplay(Display):
 
         Features are named as in the DataFrame that it was fitted on, or else x0, x1, ...
         """
+        from skstroke.tree._structure import Tree
+
         while isinstance(estimator, Pipeline):
             estimator = estimator[-1]
         check_is_fitted(estimator)
@@ -103,8 +106,11 @@ class TreeDisplay(Display):
         for node, text in texts.items():
             box = {"boxstyle": "round,pad=0.3", "fc": "white", "ec": GREY, "lw": 0.7}
             if node not in children:
-                is_cut = self.tree.feature[node] != LEAF
-                box |= {"fc": "#eaf3f9", "ec": ACCENT, "ls": "--" if is_cut else "-"}
+                box |= {
+                    "fc": "#eaf3f9",
+                    "ec": ACCENT,
+                    "ls": "-" if self.tree.is_leaf(node) else "--",
+                }
             write(ax, xs[node], rows[node], text, ha="left", bbox=box)
         return self
 
@@ -118,7 +124,7 @@ class TreeDisplay(Display):
 
         def place(node: int, depth: int, first_row: int) -> int:
             depths[node] = depth
-            if self.tree.feature[node] == LEAF or depth == max_depth:
+            if self.tree.is_leaf(node) or depth == max_depth:
                 rows[node] = first_row
                 return first_row + 1
             yes, no = children[node] = self.tree.children_left[node], self.tree.children_right[node]

@@ -90,6 +90,10 @@ class Tree(NamedTuple):
         left, feature = frozen(self.children_left, np.int64), frozen(self.feature, np.int64)
         return descend(frozen(X), left, feature, frozen(self.threshold))
 
+    def is_leaf(self, node: int) -> bool:
+        """Tell whether a node has no children."""
+        return bool(self.feature[node] == LEAF)
+
     def ranked_classes(self, node: int) -> np.ndarray:
         """Return the indices of the classes that reached a node, the heaviest first."""
         return np.argsort(-self.value[node], kind="stable")[: np.count_nonzero(self.value[node])]
@@ -152,7 +156,7 @@ class TreeEstimator(BaseEstimator):
         lines, pending = [], [(0, 0, "all")]
         while pending:
             node, depth, rule = pending.pop()
-            if tree.feature[node] == LEAF or depth == max_depth:
+            if tree.is_leaf(node) or depth == max_depth:
                 lines.append(f"{rule}: {self._describe_node(node)}")
                 continue
             if depth:

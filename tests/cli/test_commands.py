@@ -14,13 +14,23 @@ INK_MODELS = sorted(set(MODELS) - {"pixels", "tangent"})
 IMAGE_MODELS = sorted(set(MODELS) - {"context", "hbf49"})
 
 
-def test_help_imports_nothing_heavy():
-    command = [sys.executable, "-X", "importtime", "-m", "skstroke", "evaluate", "--help"]
+def output_and_imports(*arguments):
+    command = [sys.executable, "-X", "importtime", "-m", "skstroke", *arguments]
     result = subprocess.run(command, capture_output=True, text=True, check=True)
-    imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+    return result.stdout, {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+
+
+def test_help_imports_nothing_heavy():
+    output, imported = output_and_imports("evaluate", "--help")
     assert "skstroke.cli._parser" in imported
     assert not imported & {"numba", "numpy", "pandas", "sklearn"}
-    assert all(name in result.stdout for name in MODELS)
+    assert all(name in output for name in MODELS)
+
+
+def test_a_sheet_of_ink_does_not_wait_for_numba(tmp_path):
+    _, imported = output_and_imports("show", "test.csv", "-o", tmp_path / "sheet.png")
+    assert "matplotlib" in imported
+    assert "numba" not in imported
 
 
 def test_evaluate_without_data_says_that_it_is_synthetic(run):
