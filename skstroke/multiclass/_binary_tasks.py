@@ -243,7 +243,8 @@ class OneVsOneClassifier(_BinaryTasks):
         the tasks together. Any other is cloned for each task, and sees the labels 0 and 1.
     aggregation : {"votes", "confidence"}, default="votes"
         Count the pairs that a class wins, with confidence only breaking ties, or add up the
-        logistic of its margins.
+        logistic of its margins. Among many classes votes are far more accurate: in a sum, the
+        pair that decides between two look-alikes is drowned by their pairs with all the others.
     n_jobs : int, default=None
         How many clones joblib fits at a time.
 

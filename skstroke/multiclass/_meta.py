@@ -71,9 +71,9 @@ def confidences(fitted: Any, X: Any) -> np.ndarray:
     if hasattr(fitted, "decision_function"):
         return np.asarray(fitted.decision_function(X))
     if hasattr(fitted, "predict_proba"):
-        scores = np.log(np.maximum(fitted.predict_proba(X), TINY, dtype=np.float64))
-    else:
-        scores = (fitted.predict(X)[:, np.newaxis] == fitted.classes_).astype(np.float64)
+        odds = np.maximum(fitted.predict_proba(X), TINY, dtype=np.float64)
+        return np.log(odds[:, 1] / odds[:, 0] if odds.shape[1] == 2 else odds)
+    scores = (fitted.predict(X)[:, np.newaxis] == fitted.classes_).astype(np.float64)
     return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
 
 
