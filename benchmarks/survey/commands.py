@@ -1,22 +1,15 @@
 """Cases that start a process: the import, and each command beside a short script."""
 
-import subprocess
-import sys
 from collections.abc import Iterator
 from functools import cache, partial
 from pathlib import Path
 
+from benchmarks.harness import run_python
 from benchmarks.survey.files import quickdraw_file
 from benchmarks.survey.ladder import TEN_TIMES_CROHME, Call, Case
 
 _SIZES = 100, 1_000, 10_000, 100_000, TEN_TIMES_CROHME
 
-# A process inherits its parent's peak memory, so a small one stands between.
-_LAUNCHER = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-"""
 _READ = """
 import json, pickle, sys
 import numpy as np
@@ -50,11 +43,7 @@ plt.savefig(sys.argv[2], dpi=200)
 
 def _python(*arguments: str | Path) -> int:
     """Run Python, and return its peak resident memory in bytes."""
-    command = sys.executable, "-S", "-c", _LAUNCHER, sys.executable, *arguments
-    done = subprocess.run(command, capture_output=True, text=True)
-    if done.returncode:
-        raise RuntimeError(done.stderr)
-    return int(done.stdout) * (1 if sys.platform == "darwin" else 1024)
+    return run_python(*arguments)[0]
 
 
 def command_cases(folder: Path) -> Iterator[Case]:

@@ -86,5 +86,6 @@ def _added_seconds(measured: dict[int, float], size: int) -> float:
     """Estimate what `size` samples add to the time of the fewest, if it grows linearly."""
     if len(measured) < 2:
         return 0.0
-    (fewest, least), *_, (last, latest) = measured.items()
-    return max(latest - least, 0) * (size - fewest) / (last - fewest)
+    fewest, *_, last = measured
+    # The least of all times, lest one slow start send a case on to sizes that take minutes.
+    return (measured[last] - min(measured.values())) * (size - fewest) / (last - fewest)
