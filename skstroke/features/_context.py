@@ -30,7 +30,7 @@ def with_context(ink: Any, expression: Any) -> pd.DataFrame:
 
     Returns
     -------
-    frame : DataFrame of shape (n_symbols, 21)
+    frame : DataFrame of shape (n_symbols, 39)
         The column `ink`, then numbers that are free of position and units:
 
         - `width`, `height`: on a log scale, against the expression's median symbol.
@@ -38,6 +38,11 @@ def with_context(ink: Any, expression: Any) -> pd.DataFrame:
         - For each of `left`, `right`, `above` and `below`: the `presence` of a neighbour there,
           from 0 to 1, and by how much its `top`, `bottom` and `width` exceed the symbol's own,
           squashed likewise.
+        - For `left` and `right`: the neighbour's `height_ratio` to the symbol, `aspect` and
+          `height`, on a log scale, and the `gap` and the drop to its `middle`, squashed.
+        - For the letter-shaped symbols on the same `line`: their `height_ratio` and `width_ratio`,
+          and the drop to their `top`, `bottom` and `middle`.
+        - For all such `others`: the two ratios, and how many are `taller`, from -1 to 1.
 
     Examples
     --------

@@ -160,5 +160,18 @@ def context(symbols):
         for shares in beside * (dx < 0), beside * (dx > 0), over * (dy < 0), over * (dy > 0):
             weights = shares * nearness / (shares @ nearness + 0.01)
             row += [weights.sum(), *np.tanh(weights @ excess)]
+        logs = np.log(0.1 + sizes)
+        wider, taller = (logs - np.log(0.1 + size)).T
+        gap_x, gap_y = (abs(offsets) - touching).T
+        middle = np.tanh(dy / (0.1 + touching[:, 1]))
+        neighbour = np.c_[taller, np.tanh(gap_x), middle, logs[:, 1] - logs[:, 0], logs[:, 1]]
+        for shares in beside * (dx < 0), beside * (dx > 0):
+            row += [*shares * nearness @ neighbour / (shares @ nearness + 0.01)]
+        body = sizes.prod(axis=1) / ((sizes**2).sum(axis=1) + 1e-9) * sizes.max(axis=1).clip(0, 1)
+        body[len(rows)] = 0
+        line = body * np.exp(-abs(dx) / 2 - (gap_y.clip(0) / 0.3) ** 2 - (dy / 0.6) ** 2 / 2)
+        line /= line.sum() + 0.01
+        row += [line @ taller, line @ wider, *np.tanh(2 * line @ np.c_[excess[:, :2], dy])]
+        row += [*body @ np.c_[taller, wider, np.tanh(8 * taller)] / (body.sum() + 0.01)]
         rows.append(row)
     return rows
