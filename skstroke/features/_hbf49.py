@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from skstroke._base import InkFeatures
 from skstroke._validation import check_option
+from skstroke.features._even import EvenFeatures
 from skstroke.features._hbf49_kernels import FEATURE_NAMES, hbf49
-from skstroke.preprocessing import BoxNormalizer, Resampler
 
 
-class HBF49(InkFeatures):
+class HBF49(EvenFeatures):
     """Describe each symbol by 49 features of its pen movement and its shape.
 
     The set is that of Delaye and Anquetil (2013), as Oliveira (2014) defines it. It is not
@@ -41,9 +40,10 @@ class HBF49(InkFeatures):
     def _check_parameters(self) -> None:
         check_option("normalize", self.normalize, (True, False))
 
-    def _extract(self, points: np.ndarray, strokes: np.ndarray, symbols: np.ndarray) -> np.ndarray:
-        for step in (BoxNormalizer(), Resampler()) if self.normalize else ():
-            points, strokes = step._apply(points, strokes, symbols)
+    def _spaces_evenly(self) -> bool:
+        return self.normalize
+
+    def _describe(self, points: np.ndarray, strokes: np.ndarray, symbols: np.ndarray) -> np.ndarray:
         return hbf49(points, strokes, symbols)
 
     def _feature_names(self) -> list[str]:

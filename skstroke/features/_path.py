@@ -4,19 +4,18 @@ import math
 
 import numpy as np
 
-from skstroke._base import InkFeatures
 from skstroke._geometry import arc_lengths, resample
 from skstroke._validation import check_number, check_option
+from skstroke.features._even import EvenFeatures
 from skstroke.features._path_kernels import (
     add_directions,
     add_end_points,
     lifted_shares,
     standardize,
 )
-from skstroke.preprocessing import BoxNormalizer, Resampler
 
 
-class _PathFeatures(InkFeatures):
+class _PathFeatures(EvenFeatures):
     """Features of ink that is first evenly spaced, centred and scaled."""
 
     normalization: str
@@ -26,14 +25,10 @@ class _PathFeatures(InkFeatures):
         check_option("normalization", self.normalization, ("moment", "box"))
         check_number("stretch", self.stretch, at_least=0, at_most=1)
 
-    def _standardize(
-        self, points: np.ndarray, strokes: np.ndarray, symbols: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Return the new points and stroke offsets, and the scale of each symbol's axes."""
-        for step in BoxNormalizer(), Resampler():
-            points, strokes = step._apply(points, strokes, symbols)
+    def _standardize(self, points: np.ndarray, starts: np.ndarray) -> np.ndarray:
+        """Centre and scale each symbol in place, and return the scales of its axes."""
         moments = bool(self.normalization == "moment")
-        return points, strokes, standardize(points, strokes[symbols], moments, float(self.stretch))
+        return standardize(points, starts, moments, float(self.stretch))
 
 
 class DirectionMaps(_PathFeatures):
@@ -114,8 +109,8 @@ class DirectionMaps(_PathFeatures):
         check_number("end_point_weight", self.end_point_weight, at_least=0, at_most=100)
         check_number("power", self.power, above=0, at_most=1)
 
-    def _extract(self, points: np.ndarray, strokes: np.ndarray, symbols: np.ndarray) -> np.ndarray:
-        points, strokes, scales = self._standardize(points, strokes, symbols)
+    def _describe(self, points: np.ndarray, strokes: np.ndarray, symbols: np.ndarray) -> np.ndarray:
+        scales = self._standardize(points, strokes[symbols])
         n_planes, size, blur = int(self.n_directions), int(self.grid_size), float(self.blur)
         maps = np.zeros((len(scales), n_planes + bool(self.end_point_weight), size, size))
         period, pen_up = math.pi * (2 if self.directed else 1), float(self.pen_up_weight)
@@ -179,9 +174,9 @@ class Trajectory(_PathFeatures):
         super()._check_parameters()
         check_number("n_segments", self.n_segments, integer=True, at_least=1, at_most=4096)
 
-    def _extract(self, points: np.ndarray, strokes: np.ndarray, symbols: np.ndarray) -> np.ndarray:
-        points, strokes, _ = self._standardize(points, strokes, symbols)
+    def _describe(self, points: np.ndarray, strokes: np.ndarray, symbols: np.ndarray) -> np.ndarray:
         n, starts = int(self.n_segments), strokes[symbols]
+        self._standardize(points, starts)
         arcs = arc_lengths(points, starts)  # Each symbol as one stroke, lifts included.
         knots, _ = resample(points, starts, arcs, np.arange(len(starts)) * (n + 1))
         knots = knots.reshape(-1, n + 1, 2).transpose(0, 2, 1)

@@ -1,0 +1,54 @@
+"""What the features of evenly spaced ink share, so that several of them space it only once."""
+
+from abc import abstractmethod
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+
+from skstroke._base import InkFeatures, map_chunks
+from skstroke._geometry import Strokes
+from skstroke._ink import Ink
+from skstroke.preprocessing import BoxNormalizer, Resampler
+
+
+class EvenFeatures(InkFeatures):
+    """Features of ink that is first fitted into a box of 128, with its points 8 apart."""
+
+    def _spaces_evenly(self) -> bool:
+        return True
+
+    def _extract(self, points: np.ndarray, strokes: np.ndarray, symbols: np.ndarray) -> np.ndarray:
+        if self._spaces_evenly():
+            points, strokes = _space_evenly(points, strokes, symbols)
+        return self._describe(points, strokes, symbols)
+
+    @abstractmethod
+    def _describe(self, points: np.ndarray, strokes: np.ndarray, symbols: np.ndarray) -> np.ndarray:
+        """Return the features of a chunk of prepared symbols, whose points may be overwritten."""
+
+
+def transform_all(parts: Collection[Any], ink: Ink, n_jobs: int | None) -> list[np.ndarray]:
+    """Return the array of features that each of some transformers makes of the ink."""
+    if not all(
+        isinstance(part, EvenFeatures)
+        and type(part).transform is EvenFeatures.transform
+        and part._spaces_evenly()
+        for part in parts
+    ):
+        return [np.asarray(part.transform(ink)) for part in parts]
+    for part in parts:
+        part._check_parameters()
+
+    def describe(points: np.ndarray, strokes: np.ndarray, symbols: np.ndarray) -> list[np.ndarray]:
+        points, strokes = _space_evenly(points, strokes, symbols)
+        return [part._describe(points.copy(), strokes, symbols) for part in parts]
+
+    chunks = map_chunks(describe, ink, n_jobs)
+    return [np.concatenate(blocks) for blocks in zip(*chunks, strict=True)]
+
+
+def _space_evenly(points: np.ndarray, strokes: np.ndarray, symbols: np.ndarray) -> Strokes:
+    for step in BoxNormalizer(), Resampler():
+        points, strokes = step._apply(points, strokes, symbols)
+    return points, strokes
