@@ -45,6 +45,7 @@ _PARTS = {
     "sklearn.neural_network._stochastic_optimizers": "AdamOptimizer SGDOptimizer",
     "sklearn.tree._tree": "Tree",
     "sklearn.utils._bunch": "Bunch",
+    "skstroke._recognizers._network": "Committee",
     "skstroke._recognizers._projection": "Projection",
 }
 

@@ -1,6 +1,7 @@
 """What the default recognisers share: augment, describe, project, classify and calibrate."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
@@ -10,17 +11,20 @@ from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import FeatureUnion
 from sklearn.utils import check_random_state
 
+from skstroke._recognizers._network import Committee
 from skstroke._recognizers._projection import Block, Projection
-from skstroke._recognizers._scores import class_sums, evidence, familiarity, rank_losers
+from skstroke._recognizers._scores import (
+    add_votes,
+    class_sums,
+    evidence,
+    familiarity,
+    fit_brier_temperature,
+    rank_losers,
+)
 from skstroke._scores import winners
 from skstroke._threads import map_ranges, single_threaded_blas
 from skstroke._validation import check_number, encode_labels, merge_classes
-from skstroke.svm._calibration import (
-    ENOUGH_HELD_OUT,
-    fit_temperature,
-    held_out_splits,
-    probabilities,
-)
+from skstroke.svm._calibration import ENOUGH_HELD_OUT, held_out_splits, probabilities
 
 _CHUNK_SIZE = 1024  # Features are projected chunk by chunk, and never all held at once.
 _MAX_PROJECTION_ROWS = 20_000
@@ -49,6 +53,7 @@ class Recognizer(ClassifierMixin, BaseEstimator, ABC):
 
     classes_: np.ndarray
     class_count_: np.ndarray
+    network_: Committee | None = None
     _class_sums: np.ndarray
     _remembered: list[np.ndarray]
 
@@ -104,6 +109,13 @@ class Recognizer(ClassifierMixin, BaseEstimator, ABC):
             augmenter.set_params(random_state=rng)
         return augmenter
 
+    def _variations(self, rows: Any, y: np.ndarray, rng: np.random.RandomState) -> Iterable[Any]:
+        """Return changed versions of all rows for a network to learn from, or none for no network.
+
+        `y` holds the labels of the samples, without their copies.
+        """
+        return ()
+
     def _shrinkage(self, n_samples: int) -> float | None:
         """Return the `shrinkage` of the `Projection`."""
         return None
@@ -137,8 +149,8 @@ class Recognizer(ClassifierMixin, BaseEstimator, ABC):
         """Add samples, of known or new classes, without the earlier data.
 
         Up to 1,000 samples of 100 classes, the model keeps them, and the result is that of `fit`.
-        Beyond that the projection and the calibration stay as they are, and the classifier learns
-        on from its support vectors. `classes` is accepted only for scikit-learn's sake.
+        Beyond that the classifier learns on from its support vectors, and all else stays as it
+        is. `classes` is accepted only for scikit-learn's sake.
         """
         self._check_parameters()
         is_first = not hasattr(self, "classes_")
@@ -169,24 +181,43 @@ class Recognizer(ClassifierMixin, BaseEstimator, ABC):
         if len(classes) > 1:
             rng = check_random_state(self.random_state)
             rows, sources = self._augment(samples, y, counts[labels], len(classes), rng)
-            some = np.sort(rng.permutation(len(rows))[:_MAX_PROJECTION_ROWS])
-            blocks = self._fit_features(rows[some], y[sources[some]])
             self.projection_ = Projection(self.n_components, self._shrinkage(len(y)))
-            with single_threaded_blas():  # Or rounding would depend on the number of cores.
-                self.projection_.fit(self._extract(rows[some]), blocks, labels[sources[some]])
-            points = self._project(rows)
-            self.temperature_ = self._calibrate(points, y, labels, sources, rng)
-            self.classifier_ = self._part("classifier").fit(points, y[sources])
-            self._class_sums = class_sums(points, labels[sources], len(classes))
+            points = self._fit_project(rows, y[sources], rng)
+            versions = [points, *map(self._project, self._variations(rows, y, rng))]
+            self.temperature_ = self._calibrate(versions, y, labels, sources, rng)
+            learnt = self._learn(versions, y[sources], rng)
+            self.classifier_, self.network_, self._class_sums = learnt
         self.classes_, self.class_count_ = classes, counts
         is_small = len(y) <= _MAX_REMEMBERED and len(classes) <= _MAX_REMEMBERED_CLASSES
         keep = is_small or len(classes) == 1
         self._remembered = [y.copy(), *self._to_arrays(samples)] if keep else []
         return self
 
+    def _fit_project(self, rows: Any, y: np.ndarray, rng: np.random.RandomState) -> np.ndarray:
+        """Fit the features and the projection on some of the rows, and project them all."""
+        some = np.sort(rng.permutation(len(rows))[:_MAX_PROJECTION_ROWS])
+        chosen = rows[some]
+        blocks = self._fit_features(chosen, y[some])
+        with single_threaded_blas():  # Or rounding would depend on the number of cores.
+            features = self._extract(chosen)
+            self.projection_.fit(features, blocks, y[some])
+            is_all = len(chosen) == len(rows)
+            return self.projection_.transform(features) if is_all else self._project(rows)
+
+    def _learn(
+        self, versions: list[np.ndarray], y: np.ndarray, rng: np.random.RandomState
+    ) -> tuple[Any, Committee | None, np.ndarray]:
+        """Fit what `_score` needs. Only a network learns from more than the first version."""
+        classes, labels = encode_labels(y)
+        network = None
+        if len(versions) > 1:
+            network = Committee(rng.randint(2**31 - 1), self.n_jobs).fit(versions, y)
+        classifier = self._part("classifier").fit(versions[0], y)
+        return classifier, network, class_sums(versions[0], labels, len(classes))
+
     def _calibrate(
         self,
-        points: np.ndarray,
+        versions: list[np.ndarray],
         y: np.ndarray,
         labels: np.ndarray,
         sources: np.ndarray,
@@ -200,22 +231,20 @@ class Recognizer(ClassifierMixin, BaseEstimator, ABC):
         by_class = pd.Series(labels).groupby(labels)
         ranks, sizes = by_class.cumcount().to_numpy(), np.bincount(labels)[labels]
         runs = labels * _N_RUNS + ranks * _N_RUNS // sizes
-        chosen = (rng.random(len(y)) * len(points) < _MAX_CALIBRATION_ROWS) | (ranks == 0)
+        chosen = (rng.random(len(y)) * len(sources) < _MAX_CALIBRATION_ROWS) | (ranks == 0)
         rows = np.flatnonzero(chosen[sources])
         scores, held_out = [], []
         for train, test in held_out_splits(labels[sources[rows]], runs[sources[rows]]):
             train, test = rows[train], rows[test]
             originals = test[test < len(y)]
-            model = self._part("classifier").fit(points[train], y[sources[train]])
-            sums = class_sums(points[train], labels[sources[train]], len(model.classes_))
-            margins = model.decision_function(points[originals])
-            scores.append(rank_losers(margins, points[originals], sums))
+            learnt = self._learn([points[train] for points in versions], y[sources[train]], rng)
+            scores.append(_score(versions[0][originals], *learnt))
             held_out.append(labels[originals])
             if sum(map(len, held_out)) >= ENOUGH_HELD_OUT:
                 break
         if not held_out:
             return _ONE_SAMPLE_TEMPERATURE
-        return fit_temperature(evidence(np.concatenate(scores)), np.concatenate(held_out))
+        return fit_brier_temperature(evidence(np.concatenate(scores)), np.concatenate(held_out))
 
     def _project(self, samples: Any) -> np.ndarray:
         def project(chunk: Any) -> np.ndarray:
@@ -240,8 +269,7 @@ class Recognizer(ClassifierMixin, BaseEstimator, ABC):
         if not len(samples):
             return np.empty((0, len(self.classes_)) if len(self.classes_) > 2 else 0)
         with single_threaded_blas():
-            points = self._project(samples)
-            return rank_losers(self.classifier_.decision_function(points), points, self._class_sums)
+            return _score(self._project(samples), self.classifier_, self.network_, self._class_sums)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return a calibrated probability for each of `classes_`."""
@@ -284,6 +312,16 @@ class Recognizer(ClassifierMixin, BaseEstimator, ABC):
             raise ValueError(f"{label!r} is a class. Set reject_label to another value.")
         fits = is_numeric and isinstance(label, int | float)
         return np.array(label, dtype=None if fits else object)
+
+
+def _score(
+    points: np.ndarray, classifier: Any, network: Committee | None, sums: np.ndarray
+) -> np.ndarray:
+    scores = rank_losers(classifier.decision_function(points), points, sums)
+    if network is None:
+        return scores
+    columns = classifier.classes_.searchsorted(network.classes_)
+    return add_votes(scores, network.decision_function(points), columns)
 
 
 def split_features(features: Any) -> dict[str, tuple[Any, float]]:

@@ -88,7 +88,7 @@ def _scale_block(features: np.ndarray, block: Block) -> tuple[np.ndarray, np.nda
 
 def _within_class_whitening(points: np.ndarray, y: np.ndarray, shrinkage: float) -> np.ndarray:
     """Return the matrix that evens out how the rows scatter around the means of their classes."""
-    residuals = points - pd.DataFrame(points).groupby(y).transform("mean").to_numpy()
+    residuals = points - pd.DataFrame(points).groupby(y, sort=False).transform("mean").to_numpy()
     scatter, axes = eigh(residuals.T @ residuals, driver="evd")
     # The floor is for classes of one sample, which do not scatter at all.
     ridge = shrinkage * max(scatter.sum(), 0.01 * np.square(points).sum()) or 1.0

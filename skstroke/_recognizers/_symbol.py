@@ -1,5 +1,6 @@
 """The default recogniser of pen strokes."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -7,23 +8,31 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
 from sklearn.pipeline import FeatureUnion
-from sklearn.utils import Tags
+from sklearn.utils import Tags, check_random_state
 
+from skstroke._base import map_chunks
 from skstroke._ink import Ink, as_ink
 from skstroke._recognizers._base import Recognizer, split_features
 from skstroke._recognizers._projection import Block
 from skstroke._validation import check_option
 from skstroke.features import HBF49, DirectionMaps, Trajectory
 from skstroke.features._context_kernels import CONTEXT_NAMES
+from skstroke.features._even import transform_all
+from skstroke.features._turning import turning
 from skstroke.preprocessing import InkAugmenter, InkPreprocessor
 from skstroke.svm import KernelSVC
 
 # Copies fill each class up to this size. In larger classes they cost time and gain nothing.
 _CLASS_SIZE = 30
 _PACE = Block(0.3, standardize=True)
-_CONTEXT = Block(1.2, standardize=True)
+_CONTEXT = Block(1.5, standardize=True)
 # How far a copy's pace and context stray from its source's, which would else mark its class.
 _JITTER = 0.3
+_TREMOR = Block(0.5, standardize=True)
+# From this many symbols on, there are enough writers to learn tremor from, and to feed a network.
+_MANY = 5000
+# A network sees every row in so many further versions, whose hints stray so far.
+_N_VARIATIONS, _VARIATION_JITTER = 3, 0.1
 
 
 @dataclass
@@ -46,7 +55,8 @@ class SymbolClassifier(Recognizer):
     One sample a class is enough, and so are the defaults for 100,000. Strokes are put in a
     standard order and direction and described by several kinds of features, whose principal
     components go to an RBF support vector machine. Small classes are filled up with distorted
-    copies. `default_parts` returns each of these parts, to inspect, or to change and pass back.
+    copies, and with much data small neural networks vote too. `default_parts` returns the parts, to
+    inspect, or to change and pass back.
 
     Parameters
     ----------
@@ -56,17 +66,24 @@ class SymbolClassifier(Recognizer):
     pace : bool, default=False
         Use the number of points that the device recorded, which hints at the size of a symbol in
         any units. It helps if all ink comes from devices of one rate, and misleads if not.
+    tremor : "auto" or bool, default="auto"
+        Use how much the pen turns on a fine scale, which also hints at size, since small symbols
+        are shakier. "auto" does from 5,000 training symbols on.
+    network : "auto" or bool, default="auto"
+        Let small neural networks vote on the classifier's close calls, if there are over two
+        classes. "auto" does from 5,000 training symbols on. It about doubles the time of `fit`.
     keep_direction : "auto" or bool, default="auto"
         Whether the default augmenter and preprocessor respect the direction of strokes. "auto"
         does if one class in twenty is another drawn backward, like a swipe left and a swipe right.
     augmenter : InkAugmenter, default=None
         Makes the copies, in fitting only. None fills each class up to 30 samples, and
-        reverses a tenth of the larger ones. ``InkAugmenter(0)`` makes no copies.
+        reverses a tenth of the larger ones. The networks see three more copies of every row.
+        ``InkAugmenter(0)`` makes no copies at all.
     preprocessor : transformer of ink into ink, default=None
         Runs before the features. None orients and sorts the strokes.
     features : transformer or FeatureUnion, default=None
         Describes the ink. Each part of a union is scaled to a total variance of its weight squared.
-    n_components : int, default=128
+    n_components : int, default=96
         The most principal components of the features to keep.
     classifier : estimator, default=None
         Anything with a `decision_function`. Its input has a total variance of 1.
@@ -75,7 +92,7 @@ class SymbolClassifier(Recognizer):
     reject_label : object, default=None
         None is -1 among numbers and "<rejected>" among text.
     random_state : int, RandomState instance or None, default=0
-        Seeds the copies, and the subsets that the projection and the calibration use.
+        Seeds the copies, the networks, and the subsets that the projection and the calibration use.
     n_jobs : int or None, default=-1
         The number of threads, here and in the default parts; -1 uses every core.
 
@@ -83,10 +100,12 @@ class SymbolClassifier(Recognizer):
     ----------
     classes_, class_count_ : ndarray of shape (n_classes,)
         The labels, and how many training symbols each had.
-    keep_direction_ : bool
-        What `keep_direction` came to.
+    keep_direction_, tremor_ : bool
+        What `keep_direction` and `tremor` came to.
     preprocessor_, projection_, classifier_ : estimator
         The fitted parts.
+    network_ : estimator or None
+        The networks, if any.
     features_ : dict
         The fitted transformers, by name.
     temperature_ : float
@@ -102,16 +121,23 @@ class SymbolClassifier(Recognizer):
     array(['+', 'v'], dtype='<U1')
     """
 
+    # For the files of models that were saved without them.
+    tremor: bool | str = "auto"
+    network: bool | str = "auto"
+    tremor_ = False
+
     def __init__(
         self,
         *,
         context: bool = False,
         pace: bool = False,
+        tremor: bool | str = "auto",
+        network: bool | str = "auto",
         keep_direction: bool | str = "auto",
         augmenter: InkAugmenter | None = None,
         preprocessor: Any = None,
         features: Any = None,
-        n_components: int = 128,
+        n_components: int = 96,
         classifier: Any = None,
         reject_below: float = 0.0,
         reject_label: Any = None,
@@ -120,6 +146,8 @@ class SymbolClassifier(Recognizer):
     ) -> None:
         self.context = context
         self.pace = pace
+        self.tremor = tremor
+        self.network = network
         self.keep_direction = keep_direction
         self.augmenter = augmenter
         self.preprocessor = preprocessor
@@ -163,7 +191,8 @@ class SymbolClassifier(Recognizer):
         super()._check_parameters()
         check_option("context", self.context, (True, False))
         check_option("pace", self.pace, (True, False))
-        check_option("keep_direction", self.keep_direction, ("auto", True, False))
+        for name in "tremor", "network", "keep_direction":
+            check_option(name, getattr(self, name), ("auto", True, False))
         if not isinstance(self.augmenter, InkAugmenter | None):
             raise ValueError(f"augmenter must be an InkAugmenter or None; got {self.augmenter!r}.")
         for name in "preprocessor", "features":
@@ -191,6 +220,7 @@ class SymbolClassifier(Recognizer):
             self.keep_direction_ = _share_of_reversed_classes(samples.ink, y) >= 1 / 20
         else:
             self.keep_direction_ = bool(self.keep_direction)
+        self.tremor_ = _is_on(self.tremor, len(y))
         return super()._fit(samples, y)
 
     def _augment(
@@ -216,6 +246,21 @@ class SymbolClassifier(Recognizer):
         hints[len(y) :] += rng.normal(0, _JITTER, hints[len(y) :].shape)
         return _Symbols(ink, hints), sources
 
+    def _variations(
+        self, rows: _Symbols, y: np.ndarray, rng: np.random.RandomState
+    ) -> Iterator[_Symbols]:
+        if not _is_on(self.network, len(y)) or len(pd.unique(y)) == 2:
+            return
+        augmenter = self._seeded_augmenter(rng)
+        if not augmenter.n_copies and not augmenter.min_class_size:
+            yield rows
+            return
+        # A seed of its own would give the same version each time.
+        augmenter.set_params(random_state=check_random_state(augmenter.random_state))
+        for _ in range(_N_VARIATIONS):
+            ink = Ink.concatenate(augmenter._copies(rows.ink, np.arange(len(rows))))
+            yield _Symbols(ink, rng.normal(rows.hints, _VARIATION_JITTER))
+
     def _fit_features(self, samples: _Symbols, y: np.ndarray) -> list[Block]:
         self.preprocessor_ = self._part("preprocessor")
         ink = self.preprocessor_.fit_transform(samples.ink, y)
@@ -225,11 +270,15 @@ class SymbolClassifier(Recognizer):
             Block(weight, standardize=not isinstance(part, DirectionMaps | Trajectory))
             for part, weight in parts.values()
         ]
+        if self.tremor_:
+            blocks.append(_TREMOR)
         return [*blocks, _PACE if self.pace else Block(0), _CONTEXT]
 
     def _extract(self, samples: _Symbols) -> list[np.ndarray]:
         ink = self.preprocessor_.transform(samples.ink)
-        features = [np.asarray(part.transform(ink)) for part in self.features_.values()]
+        features = transform_all(self.features_.values(), ink, self.n_jobs)
+        if self.tremor_:
+            features.append(np.concatenate(map_chunks(turning, ink, self.n_jobs)))
         return [*features, samples.hints[:, :1], samples.hints[:, 1:]]
 
     def _shrinkage(self, n_samples: int) -> float:
@@ -249,6 +298,10 @@ class SymbolClassifier(Recognizer):
         tags = super().__sklearn_tags__()
         tags.input_tags.two_d_array = False
         return tags
+
+
+def _is_on(option: bool | str, n_symbols: int) -> bool:
+    return n_symbols >= _MANY if option == "auto" else bool(option)
 
 
 def _rows_to_copy(

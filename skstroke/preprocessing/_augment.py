@@ -133,6 +133,10 @@ class InkAugmenter(BaseEstimator):
 
     def _extend(self, ink: Ink, sources: np.ndarray) -> Ink:
         """Return the ink followed by a copy of each of the symbols `sources`."""
+        return Ink.concatenate([ink, *self._copies(ink, sources)])
+
+    def _copies(self, ink: Ink, sources: np.ndarray) -> list[Ink]:
+        """Return a copy of each of the symbols `sources`, in batches."""
         rng = check_random_state(self.random_state)
         seeds = rng.randint(2**31 - 1, size=len(sources) // CHUNK_SIZE + 1)
 
@@ -140,8 +144,7 @@ class InkAugmenter(BaseEstimator):
             chunk_rng = np.random.default_rng(seeds[start // CHUNK_SIZE])
             return self._copy(ink, sources[start:stop], chunk_rng)
 
-        copies = map_ranges(copy, len(sources), CHUNK_SIZE, self.n_jobs)
-        return Ink.concatenate([ink, *copies])
+        return map_ranges(copy, len(sources), CHUNK_SIZE, self.n_jobs)
 
     def _copy(self, ink: Ink, sources: np.ndarray, rng: np.random.Generator) -> Ink:
         """Return a changed copy of each of the symbols `sources`."""

@@ -18,7 +18,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import skstroke
 from skstroke import Ink, SymbolClassifier
-from skstroke._recognizers import _base
+from skstroke._recognizers import _base, _symbol
 from skstroke.datasets import make_symbols
 from skstroke.features import HBF49, with_context
 from skstroke.io import read_ink
@@ -31,15 +31,19 @@ X, y, X_test, y_test = TRAIN.data, TRAIN.target, TEST.data, TEST.target
 DIGITS, DIGIT_LABELS = make_symbols(40, n_classes=4, random_state=0, return_X_y=True)
 
 
+def as_if_large():
+    return SymbolClassifier(tremor=True, network=True)
+
+
 @pytest.fixture(scope="module")
 def model():
-    return SymbolClassifier().fit(X, y)
+    return as_if_large().fit(X, y)
 
 
 @pytest.fixture(scope="module")
 def without_digits():
     kept = ~np.isin(y, list("2345678"))
-    return SymbolClassifier().fit(X[kept], y[kept])
+    return as_if_large().fit(X[kept], y[kept])
 
 
 def test_is_accurate_and_calibrated_on_new_writers(model):
@@ -62,6 +66,38 @@ def test_all_outputs_agree(n_classes):
     np.testing.assert_array_equal(top, -np.sort(-proba)[:, :3])
     assert small.predict([]).shape == (0,)
     assert small.predict_proba([]).shape == (0, n_classes)
+
+
+@pytest.mark.parametrize(("many", "is_on"), [(40, True), (41, False)])
+def test_tremor_and_networks_start_with_many_symbols(monkeypatch, many, is_on):
+    monkeypatch.setattr(_symbol, "_MANY", many)
+    fitted = SymbolClassifier().fit(DIGITS, DIGIT_LABELS)
+    assert fitted.tremor_ == (fitted.network_ is not None) == is_on
+    assert fitted.set_params(network=False).fit(DIGITS, DIGIT_LABELS).network_ is None
+
+
+def test_networks_see_new_copies_unless_copies_are_off():
+    for n_copies, n_distinct in (1, 4), (0, 1):
+        fitted = as_if_large().set_params(augmenter=InkAugmenter(n_copies, random_state=0))
+        rows = fitted._check_samples(DIGITS, reset=True)
+        versions = [rows, *fitted._variations(rows, DIGIT_LABELS, np.random.RandomState(0))]
+        assert len({version.ink.points.tobytes() for version in versions}) == n_distinct
+
+
+def test_two_classes_get_no_network():
+    assert as_if_large().fit([PLUS, MINUS], [0, 1]).network_ is None
+
+
+def test_networks_change_close_calls_but_not_rejection(model):
+    alone = copy.copy(model)
+    alone.network_ = None
+    assert 0 < np.mean(model.predict(X_test) != alone.predict(X_test)) < 0.1
+    np.testing.assert_allclose(model.score_samples(X_test), alone.score_samples(X_test))
+
+
+def test_the_number_of_threads_has_no_effect():
+    one, two = (as_if_large().set_params(n_jobs=n).fit(DIGITS, DIGIT_LABELS) for n in (1, 2))
+    np.testing.assert_array_equal(one.predict_proba(X_test), two.predict_proba(X_test))
 
 
 def test_learns_from_one_sample_a_class():
@@ -178,7 +214,7 @@ def test_copies_never_reach_a_calibration_fold(monkeypatch):
             sizes.append(len(X))
             return super().fit(X, y)
 
-    monkeypatch.setattr(_base, "fit_temperature", lambda _, labels: sizes.append(len(labels)))
+    monkeypatch.setattr(_base, "fit_brier_temperature", lambda _, labels: sizes.append(len(labels)))
     SymbolClassifier(augmenter=InkAugmenter(2), classifier=Spy()).fit(DIGITS, DIGIT_LABELS)
     # Five folds of 32 symbols with two copies each; the 40 originals held out; the final fit.
     assert sizes == [96] * 5 + [40, 120]

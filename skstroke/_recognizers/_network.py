@@ -1,0 +1,159 @@
+"""Small neural networks, whose second opinion settles the SVM's close calls.
+
+scikit-learn's have no dropout, label smoothing or decay to zero, and see one version of the data.
+"""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import softmax
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_random_state
+
+from skstroke._threads import map_cancellably, map_ranges
+
+_N_NETWORKS = 2
+_HIDDEN_SIZES = 384, 256
+_N_EPOCHS, _BATCH_SIZE = 10, 256
+_LEARNING_RATE, _WARM_UP, _WEIGHT_DECAY = 3e-3, 0.1, 0.2
+_DROPOUT, _LABEL_SMOOTHING = 0.15, 0.1
+# Other writers and texts use the classes in other shares, so those in training count for less.
+_PRIOR_DISCOUNT = 0.3
+_CHUNK_SIZE = 1024
+
+# The weights of each layer, with the biases as their last row.
+Layers = list[np.ndarray]
+
+
+class Committee(BaseEstimator):
+    """Average the logits of a few perceptrons with two hidden layers, in single precision.
+
+    Parameters
+    ----------
+    random_state : int, RandomState instance or None, default=None
+        Seeds the weights, the batches and the dropout.
+    n_jobs : int or None, default=-1
+        The number of threads. Each network trains on one, so results do not depend on it.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels.
+    networks_ : list of lists of ndarray
+        The weights of each layer of each network, with the biases as their last row.
+    """
+
+    def __init__(self, random_state: Any = None, n_jobs: int | None = -1) -> None:
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, versions: Sequence[np.ndarray], y: np.ndarray) -> Self:
+        """Learn from versions of the same rows, each with a total variance of about 1.
+
+        The epochs take them in turn, and end on the first.
+        """
+        self.classes_, labels, counts = np.unique(y, return_inverse=True, return_counts=True)
+        seeds = check_random_state(self.random_state).randint(2**31 - 1, size=_N_NETWORKS)
+        self.networks_ = map_cancellably(
+            lambda seed, cancelled: _train(versions, labels, seed, cancelled), seeds, self.n_jobs
+        )
+        for layers in self.networks_:
+            layers[-1][-1] -= _PRIOR_DISCOUNT * np.log(counts)
+        return self
+
+    def decision_function(self, points: np.ndarray) -> np.ndarray:
+        """Return a logit for each of `classes_`."""
+
+        def predict(start: int, stop: int) -> np.ndarray:
+            logits = [_forward(layers, points[start:stop])[-1] for layers in self.networks_]
+            return np.add.reduce(logits) / len(logits)
+
+        return np.concatenate(map_ranges(predict, len(points), _CHUNK_SIZE, self.n_jobs))
+
+
+def _forward(layers: Layers, points: np.ndarray, masks: Sequence[np.ndarray] = ()) -> Layers:
+    """Return the input of each layer, and then the logits. `masks` scale the hidden units."""
+    values = [points]
+    for depth, layer in enumerate(layers):
+        output = values[-1] @ layer[:-1]
+        output += layer[-1]
+        if depth < len(layers) - 1:
+            np.maximum(output, 0, out=output)
+            if masks:
+                output *= masks[depth]
+        values.append(output)
+    return values
+
+
+def _gradients(
+    layers: Layers, points: np.ndarray, labels: np.ndarray, masks: Sequence[np.ndarray]
+) -> Layers:
+    """Return the gradient of the summed cross-entropy, against smoothed labels."""
+    *inputs, logits = _forward(layers, points, masks)
+    errors = softmax(logits, axis=1) - _LABEL_SMOOTHING / logits.shape[1]
+    errors[np.arange(len(labels)), labels] -= 1 - _LABEL_SMOOTHING
+    gradients = [np.empty_like(layer) for layer in layers]
+    for depth in reversed(range(len(layers))):
+        np.matmul(inputs[depth].T, errors, out=gradients[depth][:-1])
+        gradients[depth][-1] = errors.sum(axis=0)
+        if depth:
+            errors = errors @ layers[depth][:-1].T
+            errors *= masks[depth - 1] * (inputs[depth] > 0)
+    return gradients
+
+
+def _train(
+    versions: Sequence[np.ndarray], labels: np.ndarray, seed: int, cancelled: np.ndarray
+) -> Layers:
+    """Fit one network by AdamW, at a rate that rises briefly and then falls to 0."""
+    rng = np.random.default_rng(seed)
+    n_rows, n_inputs = versions[0].shape
+    scale = n_inputs**0.5  # Gives the inputs a mean variance of 1.
+    layers = [
+        np.vstack([rng.normal(0, (2 * n) ** -0.5, (n, m)), np.zeros(m)], dtype=np.float32)
+        for n, m in pairwise([n_inputs, *_HIDDEN_SIZES, labels.max() + 1])
+    ]
+    means, squares = ([np.zeros_like(layer) for layer in layers] for _ in range(2))
+    # Each batch takes a window of these, since new masks would cost as much as the products.
+    pools = [
+        (rng.random((16 * _BATCH_SIZE, size)) >= _DROPOUT) / np.float32(1 - _DROPOUT)
+        for size in _HIDDEN_SIZES
+    ]
+    batches = [
+        (versions[epoch % len(versions)], rows)
+        for epoch in reversed(range(_N_EPOCHS))
+        for rows in np.array_split(rng.permutation(n_rows), -(-n_rows // _BATCH_SIZE))
+    ]
+    for step, (points, rows) in enumerate(batches, 1):
+        if cancelled[0]:
+            break
+        masks = [pool[rng.integers(len(pool) - len(rows)) :][: len(rows)] for pool in pools]
+        gradients = _gradients(layers, scale * points[rows], labels[rows], masks)
+        progress = step / len(batches)
+        rate = _LEARNING_RATE * min(progress / _WARM_UP, (1 - progress) / (1 - _WARM_UP))
+        for state in zip(layers, gradients, means, squares, strict=True):
+            _descend(*state, rate, step)
+    layers[0][:-1] *= scale
+    return layers
+
+
+def _descend(
+    weights: np.ndarray,
+    gradient: np.ndarray,
+    mean: np.ndarray,
+    square: np.ndarray,
+    rate: float,
+    step: int,
+) -> None:
+    """Take a step of AdamW in place. `mean` and `square` are decaying sums of the gradients."""
+    gradient += 1e-12  # Or the sums of a dead unit would decay to subnormals, which are slow.
+    mean *= 0.9
+    mean += gradient
+    square *= 0.99
+    square += np.square(gradient, out=gradient)
+    change = np.divide(mean, np.sqrt(square, out=gradient) + 1e-4, out=gradient)
+    change *= rate * (1 - 0.99**step) ** 0.5
+    weights *= 1 - rate * _WEIGHT_DECAY
+    weights -= change
