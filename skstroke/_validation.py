@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.utils import assert_all_finite, column_or_1d
+from sklearn.utils import assert_all_finite, check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets, unique_labels
 from sklearn.utils.validation import validate_data
 
@@ -66,14 +66,21 @@ def check_features(estimator: Any, X: Any, dtype: Any = FLOATS) -> np.ndarray:
         names = None if isinstance(X.columns, pd.RangeIndex) else np.asarray(X.columns)
     fitted_names: Any = getattr(estimator, "feature_names_in_", None)
     is_clean = (
-        type(values) is np.ndarray
-        and values.dtype in FLOATS
-        and values.shape[1:] == (estimator.n_features_in_,)
-        and len(values)
+        _is_finite_matrix(values)
+        and values.shape[1] == estimator.n_features_in_
         and (names is fitted_names or np.array_equal(names, fitted_names))
-        and np.isfinite(values).all()
     )
     return values if is_clean else validate_data(estimator, X, dtype=dtype, reset=False)
+
+
+def check_features_alone(X: Any) -> np.ndarray:
+    """Return `X` as finite numbers, whatever its columns."""
+    return X if _is_finite_matrix(X) else check_array(X, dtype=FLOATS, input_name="X")
+
+
+def _is_finite_matrix(X: Any) -> bool:
+    is_matrix = type(X) is np.ndarray and X.dtype in FLOATS and X.ndim == 2 and X.size > 0
+    return is_matrix and bool(np.isfinite(X).all())
 
 
 def check_labels(y: Any) -> Any:

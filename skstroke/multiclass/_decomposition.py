@@ -6,6 +6,7 @@ import numpy as np
 
 from skstroke._exponential import LOG2_E, exp2_in_place
 from skstroke._jit import jit
+from skstroke._scores import winners
 
 ONE_VS_ALL, VOTES, CONFIDENCES = DECOMPOSITIONS = "ova", "ovo", "ovo_confidence"
 
@@ -76,9 +77,23 @@ def decode(decomposition: str, n_classes: int, margins: np.ndarray) -> np.ndarra
     """
     if decomposition == ONE_VS_ALL or n_classes == 2:
         return margins.T
-    votes, confidences = _tally_pairs(np.ascontiguousarray(margins, np.float64), n_classes)
+    margins = np.ascontiguousarray(margins, np.float64)
+    confidences = _sum_confidences(margins, n_classes)
+    if decomposition == CONFIDENCES:
+        return confidences.T
     # A class's confidences add up to less than n_classes, so they only break ties in the votes.
-    return (votes + confidences / n_classes if decomposition == VOTES else confidences).T
+    return (_count_votes(margins, n_classes) + confidences / n_classes).T
+
+
+def choose(decomposition: str, n_classes: int, margins: np.ndarray) -> np.ndarray:
+    """Return the class that `decode` scores highest, without confidences that change nothing."""
+    if decomposition != VOTES or n_classes == 2:
+        return winners(decode(decomposition, n_classes, margins))
+    votes = _count_votes(np.ascontiguousarray(margins, np.float64), n_classes)
+    chosen = votes.argmax(axis=0)
+    if (tied := chosen != n_classes - 1 - votes[::-1].argmax(axis=0)).any():
+        chosen[tied] = winners(decode(VOTES, n_classes, margins[:, tied]))
+    return chosen
 
 
 def couple(decomposition: str, n_classes: int, positive: np.ndarray) -> np.ndarray:
@@ -103,12 +118,25 @@ def _couple_pairs(positive: np.ndarray, n_classes: int) -> np.ndarray:
     return 1 / against.T
 
 
+@jit
+def _count_votes(margins: np.ndarray, n_classes: int) -> np.ndarray:
+    """Count the pairs that each class wins."""
+    votes, task = np.zeros((n_classes, margins.shape[1])), 0
+    for first in range(n_classes):
+        for second in range(first + 1, n_classes):
+            for i in range(margins.shape[1]):
+                votes[second, i] += margins[task, i] > 0
+                votes[first, i] += margins[task, i] <= 0
+            task += 1
+    return votes
+
+
 @jit(vectorize=True)
-def _tally_pairs(margins: np.ndarray, n_classes: int) -> tuple[np.ndarray, np.ndarray]:
-    """Count each class's wins, and add up the logistic of the margins in its favour."""
+def _sum_confidences(margins: np.ndarray, n_classes: int) -> np.ndarray:
+    """Add up, for each class, the logistic of the margins in its favour."""
     n_samples = margins.shape[1]
-    votes, confidences = np.zeros(n_classes * n_samples), np.zeros(n_classes * n_samples)
-    remaining, odds = margins.ravel(), np.empty(n_classes * n_samples)
+    confidences, odds = np.zeros(n_classes * n_samples), np.empty(n_classes * n_samples)
+    remaining = margins.ravel()
     for first in range(n_classes - 1):
         # The tasks of one class against all later ones are consecutive, as those classes are.
         size = (n_classes - 1 - first) * n_samples
@@ -116,14 +144,11 @@ def _tally_pairs(margins: np.ndarray, n_classes: int) -> tuple[np.ndarray, np.nd
         for i in range(size):
             odds[i] = -LOG2_E * abs(rivals[i])
         exp2_in_place(odds[:size])
-        later_votes, later_confidences = votes[-size:], confidences[-size:]
+        later, own = confidences[-size:], confidences[first * n_samples :]
         for i in range(size):
             odds[i] = (1.0 if rivals[i] > 0 else odds[i]) / (1 + odds[i])
-            later_votes[i] += rivals[i] > 0
-            later_confidences[i] += odds[i]
-        own_votes, own_confidences = votes[first * n_samples :], confidences[first * n_samples :]
+            later[i] += odds[i]
         for start in range(0, size, n_samples):
             for i in range(n_samples):
-                own_votes[i] += rivals[np.uint64(start + i)] <= 0
-                own_confidences[i] += 1 - odds[np.uint64(start + i)]
-    return votes.reshape(n_classes, n_samples), confidences.reshape(n_classes, n_samples)
+                own[i] += 1 - odds[np.uint64(start + i)]
+    return confidences.reshape(n_classes, n_samples)

@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from skstroke._threads import map_threads
-from skstroke.svm._kernel import DOUBLE, LANES, SINGLE, Lifted, gather, gather_centers
+from skstroke.svm._kernel import DOUBLE, SINGLE, Lifted, gather, gather_centers
 from skstroke.svm._terms import TILE_POINTS, add_terms, arrange_terms
 
 _WORK_PER_JOB = 40_000_000  # In multiplications.
-_MAX_SUMS = 1 << 18  # Of one chunk, so that they stay in cache.
+_MAX_SUMS = 1 << 19  # Of one chunk, so that they stay in cache.
+_LEAST_CHUNK = 32
 
 
 class SparseCoefs(NamedTuple):
@@ -23,7 +24,7 @@ class SparseCoefs(NamedTuple):
 
 def chunk_size(n_tasks: int) -> int:
     """Return how many samples to compute at a time."""
-    return min(max(_MAX_SUMS // max(n_tasks, 1) // LANES, 2) * LANES, TILE_POINTS)
+    return min(max(_MAX_SUMS // max(n_tasks, 1) // _LEAST_CHUNK, 1) * _LEAST_CHUNK, TILE_POINTS)
 
 
 class Expansion:
@@ -33,11 +34,11 @@ class Expansion:
     """
 
     def __init__(self, lifted: Lifted, coefs: SparseCoefs, tasks: np.ndarray, limit: float) -> None:
-        self.n_tasks = len(tasks)
+        self.n_tasks, self._width = len(tasks), chunk_size(len(tasks))
         self._lifted = lifted
         n_rows, depth = lifted.points.shape
-        self.centers, self.terms = arrange_terms(*coefs, tasks, n_rows, depth)
-        self._work = len(self.centers) * (depth + 16) + 4 * len(self.terms.coefs)
+        self.centers, self.terms = arrange_terms(*coefs, tasks, n_rows, self._width, depth)
+        self._work = len(self.centers) * (depth + 16) + 4 * self.terms.coefs.size
         self._limit = limit
         self._tiles: dict[np.dtype, np.ndarray] = {}
 
@@ -50,7 +51,7 @@ class Expansion:
         cancelled: np.ndarray | None = None,
     ) -> None:
         """Call `function(places, sums)` for chunks of places in `rows`; `sums` has a row a task."""
-        width, fragile = chunk_size(self.n_tasks), samples.fragility[rows] > self._limit
+        width, fragile = self._width, samples.fragility[rows] > self._limit
         # Each job is worth about half a millisecond, so that its hand-over does not count.
         step = width * max(_WORK_PER_JOB // (width * self._work + 1), 1)
         jobs = [

@@ -1,23 +1,23 @@
 """Cross-validated scores of many `KernelSVC` candidates, with the work that they share done once.
 
-Candidates that differ only in C form a *path*: each starts from the last one's solution, and one
-pass over the test samples scores them all. With few samples, the folds share a kernel matrix too.
+Candidates that differ only in C form a *run*: each starts from the last one's solution, and one
+pass over the test samples scores them all. With few samples, the folds share a kernel matrix.
+With many, the runs of different kernels follow each other on one path.
 """
 
 import copy
 import time
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.metrics import check_scoring
-from sklearn.utils import check_array
 from sklearn.utils.parallel import Parallel, delayed
 
-from skstroke._scores import winners
 from skstroke._threads import single_threaded_blas
-from skstroke._validation import FLOATS, check_sample_weight, encode_labels
-from skstroke.multiclass._decomposition import count_tasks, decode
+from skstroke._validation import check_features_alone, check_sample_weight, encode_labels
+from skstroke.multiclass._decomposition import choose, count_tasks
 from skstroke.svm._gram import gram_pays, negated_sums, with_gram
 from skstroke.svm._kernel import Kernel, Lifted
 from skstroke.svm._machines import MAX_ERROR, Machines, keep_support
@@ -27,14 +27,17 @@ from skstroke.svm._parameters import (
     make_kernel,
     make_settings,
 )
+from skstroke.svm._path import Path
 from skstroke.svm._problem import Problem, Stack
 from skstroke.svm._solution import Solution, join_solutions
 from skstroke.svm._svc import KernelSVC, warn_unless_converged
 from skstroke.svm._terms import single_precision_limit
 
+_KERNEL_PARAMETERS = "kernel", "degree", "gamma", "coef0"
+
 
 class Outcome(NamedTuple):
-    """How a candidate did on a fold. The times are its share of its path's."""
+    """How a candidate did on a fold. The times are its share of its run's."""
 
     score: Any
     fit_time: float
@@ -72,29 +75,39 @@ class FoldScorer:
         verbose: int = 0,
     ) -> list[list[Outcome]]:
         """Return each candidate's outcome on each split."""
-        X = check_array(X, dtype=FLOATS, order="C", input_name="X")
+        X = check_features_alone(X)
         if len(X) != len(self.labels):
             raise ValueError(f"X has {len(X)} samples, but y has {len(self.labels)}.")
         svms = [self._variant(candidate) for candidate in candidates]
-        paths: dict[str, list[int]] = {}
-        for index in sorted(range(len(svms)), key=lambda index: svms[index].C):
-            others = sorted(item for item in candidates[index].items() if item[0] != "C")
-            paths.setdefault(repr(others), []).append(index)
         jobs = [
-            (path, folds) for path in paths.values() for folds in self._fold_sets(svms[path[0]])
+            (runs, folds)
+            for runs in self._paths(candidates, svms)
+            for folds in self._fold_sets(svms[runs[0][0]])
         ]
-        calls = [(X, [svms[index] for index in path], folds) for path, folds in jobs]
+        calls = [(X, [[svms[i] for i in run] for run in runs], folds) for runs, folds in jobs]
         if len(calls) == 1:
-            results = [self._run_path(*calls[0])]
+            results = [self._follow_path(*calls[0])]
         else:
             parallel = Parallel(n_jobs, verbose=verbose, prefer="threads")
             with single_threaded_blas():  # Only the thread that asks first gets its way.
-                results = parallel(delayed(self._run_path)(*call) for call in calls)
+                results = parallel(delayed(self._follow_path)(*call) for call in calls)
         outcomes: list[list[Outcome]] = [[] for _ in svms]
-        for (path, _), result in zip(jobs, results, strict=True):
-            for index, own in zip(path, zip(*result, strict=True), strict=True):
+        for (runs, _), result in zip(jobs, results, strict=True):
+            for index, own in zip(chain(*runs), result, strict=True):
                 outcomes[index] += own
         return outcomes
+
+    def _paths(
+        self, candidates: Sequence[Mapping[str, Any]], svms: list[KernelSVC]
+    ) -> list[list[list[int]]]:
+        """Group the indices of the candidates into paths of runs, each in rising order of C."""
+        paths: dict[str, dict[str, list[int]]] = {}
+        for index in sorted(range(len(svms)), key=lambda index: svms[index].C):
+            run = sorted(item for item in candidates[index].items() if item[0] != "C")
+            others = [item for item in run if item[0] not in _KERNEL_PARAMETERS]
+            path = run if self._gram_pays(svms[index], len(self.splits)) else others
+            paths.setdefault(repr(path), {}).setdefault(repr(run), []).append(index)
+        return [list(runs.values()) for runs in paths.values()]
 
     def _variant(self, candidate: Mapping[str, Any]) -> KernelSVC:
         # Not clone and set_params, which take as long as a small fold.
@@ -128,65 +141,81 @@ class FoldScorer:
             self._stacks[key] = Stack(problems)
         return self._stacks[key]
 
-    def _run_path(self, X: np.ndarray, path: list[KernelSVC], folds: range) -> list[list[Outcome]]:
-        """Return, for each fold, the outcomes of candidates that differ only in their rising C."""
-        started, svm, stack = time.perf_counter(), path[0], self._stack(path[0], folds)
-        kernel = make_kernel(svm, X[self.splits[folds[0]][0]])
-        lifted = kernel.lift(X)
-        if self._gram_pays(svm, len(folds)):
-            lifted = with_gram(lifted, svm.n_jobs)
-        solved = stack.solve_path(lifted, stack.rows, [svm.C for svm in path], make_settings(svm))
-        if self.scorer is None:  # Otherwise each model warns for itself.
-            warn_unless_converged(np.concatenate([solution.converged for solution in solved]))
-        fit_time, outcomes = (time.perf_counter() - started) / len(path) / len(folds), []
-        by_fold = zip(*map(stack.split, solved), strict=True)
-        for fold, problem, solutions in zip(folds, stack.problems, by_fold, strict=True):
-            started, test = time.perf_counter(), self.splits[fold][1]
-            if self.scorer is None:
-                scores = self._accuracies(X, test, kernel, lifted, problem, solutions, svm.n_jobs)
+    def _follow_path(
+        self, X: np.ndarray, runs: list[list[KernelSVC]], folds: range
+    ) -> list[Sequence[Outcome]]:
+        """Return the outcomes on `folds` of each candidate of each run."""
+        svm, outcomes = runs[0][0], []
+        stack, has_gram = self._stack(svm, folds), self._gram_pays(svm, len(folds))
+        rows = stack.rows if has_gram else np.arange(len(stack.rows))
+        path = Path(stack, rows, make_settings(svm))
+        for run in runs:
+            started = time.perf_counter()
+            kernel = make_kernel(run[0], X[self.splits[folds[0]][0]] if len(folds) == 1 else X)
+            if has_gram:
+                lifted = with_gram(kernel.lift(X), svm.n_jobs)
             else:
-                weights = {"sample_weight": self.weights[test]} if self.is_weighted else {}
-                models = (
-                    copy.copy(svm)._adopt(X, self.classes, kernel, problem, solution)
-                    for svm, solution in zip(path, solutions, strict=True)
-                )
-                truth = self.classes[self.labels[test]]
-                scores = [self.scorer(model, X[test], truth, **weights) for model in models]
-            score_time = (time.perf_counter() - started) / len(path)
-            outcomes.append([Outcome(score, fit_time, score_time) for score in scores])
+                lifted = kernel.lift(X[stack.rows])
+            solved = path.solve(lifted, [svm.C for svm in run])
+            if self.scorer is None:  # Otherwise each model warns for itself.
+                warn_unless_converged(np.concatenate([solution.converged for solution in solved]))
+            fit_time, by_fold = (time.perf_counter() - started) / len(run) / len(folds), []
+            parts = zip(*map(stack.split, solved), strict=True)
+            for fold, problem, solutions in zip(folds, stack.problems, parts, strict=True):
+                started, test = time.perf_counter(), self.splits[fold][1]
+                scores = self._score(X, test, run, kernel, lifted, problem, solutions)
+                score_time = (time.perf_counter() - started) / len(run)
+                by_fold.append([Outcome(score, fit_time, score_time) for score in scores])
+            outcomes += zip(*by_fold, strict=True)
         return outcomes
 
-    def _accuracies(
+    def _score(
         self,
         X: np.ndarray,
         test: np.ndarray,
+        run: list[KernelSVC],
         kernel: Kernel,
         lifted: Lifted,
         problem: Problem,
         solutions: Sequence[Solution],
-        n_jobs: int | None,
-    ) -> list[float]:
-        joined, n_classes = join_solutions(solutions), len(problem.classes)
+    ) -> list[Any]:
+        if self.scorer is None:
+            chosen = _predict(X, test, kernel, lifted, problem, solutions, run[0].n_jobs)
+            is_right = problem.classes[chosen] == self.labels[test]
+            return (is_right @ self.weights[test] / self.weights[test].sum()).tolist()
+        weights = {"sample_weight": self.weights[test]} if self.is_weighted else {}
+        models = (
+            copy.copy(svm)._adopt(X, self.classes, kernel, problem, solution)
+            for svm, solution in zip(run, solutions, strict=True)
+        )
+        truth = self.classes[self.labels[test]]
+        return [self.scorer(model, X[test], truth, **weights) for model in models]
 
-        def choices(margins: np.ndarray) -> np.ndarray:
-            parts = margins.reshape(len(solutions), problem.coding.n_tasks, -1)
-            return np.column_stack(
-                [winners(decode(problem.decomposition, n_classes, m)) for m in parts]
-            )
 
-        offsets, centers, values = joined.coefs
-        centers = problem.rows[centers]
-        is_few = len(joined.biases) * len(test) <= lifted.gram.size
-        if is_few and lifted.fragility[test].max() <= single_precision_limit(
-            lifted, offsets, centers, values, MAX_ERROR
-        ):
-            sums = negated_sums(lifted.gram, offsets, centers, values, test)
-            columns = choices(joined.biases[:, np.newaxis] - sums)
-        else:
-            support, coefs = keep_support(joined.coefs, len(problem.rows))
-            machines = Machines(kernel, X[problem.rows[support]], coefs, joined.biases)
-            columns = machines.apply(choices, X[test], n_jobs)
-        weights = self.weights[test]
-        return (
-            (problem.classes[columns.T] == self.labels[test]) @ weights / weights.sum()
-        ).tolist()
+def _predict(
+    X: np.ndarray,
+    test: np.ndarray,
+    kernel: Kernel,
+    lifted: Lifted,
+    problem: Problem,
+    solutions: Sequence[Solution],
+    n_jobs: int | None,
+) -> np.ndarray:
+    """Return the class of each `test` sample, with a row for each solution."""
+    joined, n_classes = join_solutions(solutions), len(problem.classes)
+
+    def choices(margins: np.ndarray) -> np.ndarray:
+        parts = margins.reshape(len(solutions), problem.coding.n_tasks, -1)
+        return np.array([choose(problem.decomposition, n_classes, part) for part in parts]).T
+
+    offsets, centers, values = joined.coefs
+    centers = problem.rows[centers]
+    is_few = len(joined.biases) * len(test) <= lifted.gram.size
+    if is_few and lifted.fragility[test].max() <= single_precision_limit(
+        lifted, offsets, centers, values, MAX_ERROR
+    ):
+        sums = negated_sums(lifted.gram, offsets, centers, values, test)
+        return choices(joined.biases[:, np.newaxis] - sums).T
+    support, coefs = keep_support(joined.coefs, len(problem.rows))
+    machines = Machines(kernel, X[problem.rows[support]], coefs, joined.biases)
+    return machines.apply(choices, X[test], n_jobs).T

@@ -44,9 +44,13 @@ class Ledger(NamedTuple):
 
 
 class Members(NamedTuple):
-    """The samples of one task. `bounds` is each one's C, with the sign of its label."""
+    """The samples of one task. `bounds` is each one's C, with the sign of its label.
+
+    `sizes` are those of the lifted rows, copied so that loops over the members vectorise.
+    """
 
     rows: np.ndarray
+    sizes: np.ndarray
     bounds: np.ndarray
     coef: np.ndarray
     slack: np.ndarray
@@ -68,14 +72,16 @@ def new_ledger(coding: Coding, rows: np.ndarray, class_sizes: np.ndarray) -> Led
 
 
 @jit
-def load_members(ledger: Ledger, task: int, costs: np.ndarray, n_seen: np.ndarray) -> Members:
+def load_members(
+    ledger: Ledger, task: int, sizes: np.ndarray, costs: np.ndarray, n_seen: np.ndarray
+) -> Members:
     """Copy out a task's state for the first `n_seen[c]` samples of each class `c`."""
     coding = ledger.coding
     size = 0
     for segment in range(coding.offsets[task], coding.offsets[task + 1]):
         size += n_seen[coding.classes[segment]]
     rows, slack = np.empty(size, np.int64), np.empty(size, np.float32)
-    bounds, coef = np.empty(size), np.empty(size)
+    own_sizes, bounds, coef = np.empty(size), np.empty(size), np.empty(size)
     at = 0
     for segment in range(coding.offsets[task], coding.offsets[task + 1]):
         label, sign = coding.classes[segment], coding.signs[segment]
@@ -85,14 +91,16 @@ def load_members(ledger: Ledger, task: int, costs: np.ndarray, n_seen: np.ndarra
             rows[k], bounds[k] = ledger.rows[np.uint64(row + i)], sign * costs[np.uint64(row + i)]
             coef[k], slack[k] = ledger.coef[source], ledger.slack[source]
         at += n_seen[label]
-    return Members(rows, bounds, coef, slack)
+    for i in range(size):
+        own_sizes[i] = sizes[np.uint64(rows[i])]
+    return Members(rows, own_sizes, bounds, coef, slack)
 
 
 @jit
 def store_members(ledger: Ledger, task: int, members: Members, n_seen: np.ndarray) -> None:
     """Write back what `load_members` gave."""
     coding = ledger.coding
-    _, bounds, coef, slack = members
+    _, _, bounds, coef, slack = members
     at = n_support = n_bounded = 0
     for segment in range(coding.offsets[task], coding.offsets[task + 1]):
         count, place = n_seen[coding.classes[segment]], ledger.segment_offsets[segment]
@@ -100,7 +108,7 @@ def store_members(ledger: Ledger, task: int, members: Members, n_seen: np.ndarra
             k, target = np.uint64(at + i), np.uint64(place + i)
             ledger.coef[target], ledger.slack[target] = coef[k], slack[k]
             n_support += coef[k] != 0
-            n_bounded += coef[k] == bounds[k]
+            n_bounded += abs(coef[k]) >= abs(bounds[k])
         at += count
     ledger.records[task].n_support, ledger.records[task].at_bound = n_support, n_bounded > 0
 

@@ -20,7 +20,8 @@ class Machines:
     def __init__(
         self, kernel: Kernel, vectors: np.ndarray, coefs: SparseCoefs, biases: np.ndarray
     ) -> None:
-        self.kernel, self.biases, self.weights = kernel, biases, None
+        self.kernel, self.vectors, self.coefs, self.biases = kernel, vectors, coefs, biases
+        self.weights = None
         if kernel.name == "linear":
             self.weights = as_matrix(coefs, len(vectors)) @ (vectors - kernel.origin)
         else:
@@ -37,7 +38,7 @@ class Machines:
     def apply(
         self, function: Callable[[np.ndarray], np.ndarray], X: np.ndarray, n_jobs: int | None
     ) -> np.ndarray:
-        """Turn margins, with a row for each task, into a row of results for each sample.
+        """Turn margins, with a row for each task, into a result for each sample.
 
         `function` gets a few samples at a time: a thousand classes have half a million pairs.
         """
@@ -54,7 +55,7 @@ class Machines:
             width = 8 * chunk_size(len(self.biases))
             for at in range(0, len(X), width):
                 finish(rows[at : at + width], self.weights @ samples.points[at : at + width, :-2].T)
-        results = np.empty((len(X), parts[0][1].shape[1]), parts[0][1].dtype)
+        results = np.empty((len(X), *parts[0][1].shape[1:]), parts[0][1].dtype)
         for chunk, part in parts:
             results[chunk] = part
         return results

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from skstroke.multiclass._decomposition import DECOMPOSITIONS, count_tasks, decode
+from skstroke.multiclass._decomposition import DECOMPOSITIONS, choose, count_tasks, decode
 from skstroke.svm._expansion import SparseCoefs
 from skstroke.svm._kernel import KERNELS, Kernel
 from skstroke.svm._machines import Machines, keep_support
@@ -13,7 +13,7 @@ from skstroke.svm._problem import Problem
 from skstroke.svm._solution import Solution
 
 
-class Model:
+class Model(Machines):
     """The tasks of a decomposition, over their support `vectors`."""
 
     def __init__(
@@ -25,9 +25,8 @@ class Model:
         coefs: SparseCoefs,
         biases: np.ndarray,
     ) -> None:
-        self.decomposition, self.n_classes, self.kernel = decomposition, n_classes, kernel
-        self.vectors, self.coefs, self.biases = vectors, coefs, biases
-        self.machines = Machines(kernel, vectors, coefs, biases)
+        super().__init__(kernel, vectors, coefs, biases)
+        self.decomposition, self.n_classes = decomposition, n_classes
 
     @classmethod
     def from_solution(
@@ -42,7 +41,11 @@ class Model:
 
     def scores(self, X: np.ndarray, n_jobs: int | None) -> np.ndarray:
         """Return a column for each class, or one for two classes."""
-        return self.machines.apply(partial(decode, self.decomposition, self.n_classes), X, n_jobs)
+        return self.apply(partial(decode, self.decomposition, self.n_classes), X, n_jobs)
+
+    def choose(self, X: np.ndarray, n_jobs: int | None) -> np.ndarray:
+        """Return the index of the class with the highest score."""
+        return self.apply(partial(choose, self.decomposition, self.n_classes), X, n_jobs)
 
     def to_arrays(self) -> dict[str, Any]:
         """Return the model as arrays, numbers and text."""

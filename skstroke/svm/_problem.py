@@ -1,68 +1,37 @@
 """Labelled, weighted training sets as the solver wants them."""
 
-from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
 
 from skstroke._ink import offsets_from_counts
 from skstroke.multiclass._decomposition import Coding, encode
-from skstroke.svm._gram import gram_pays, with_gram
-from skstroke.svm._kernel import Kernel, Lifted
 from skstroke.svm._ledger import BYTES_PER_MEMBER
-from skstroke.svm._solution import Guess, Settings, Solution, join_solutions
-from skstroke.svm._solver import Solver
+from skstroke.svm._solution import Solution
 
 
 class Tasks:
-    """Binary tasks over weighted samples that are sorted by class. Sample `i` is `rows[i]`."""
+    """Binary tasks over weighted samples. Sample `i` is `rows[i]`.
+
+    The samples are sorted by class, and in random order within each.
+    """
 
     def __init__(
         self, rows: np.ndarray, weights: np.ndarray, class_sizes: np.ndarray, coding: Coding
     ) -> None:
         self.rows, self.weights, self.class_sizes, self.coding = rows, weights, class_sizes, coding
 
-    def solve(
-        self,
-        X: np.ndarray,
-        kernel: Kernel,
-        C: float,
-        settings: Settings,
-        guess: Guess | None = None,
-    ) -> Solution:
-        """Solve the tasks for one C."""
-        lifted = kernel.lift(X[self.rows])
-        if gram_pays(len(self.rows), self.coding.n_tasks, settings.memory):
-            lifted = with_gram(lifted, settings.n_jobs)
-        return self.solve_path(lifted, np.arange(len(self.rows)), [C], settings, guess)[0]
+    def slice(self, start: int, stop: int) -> "Tasks":
+        """Return some consecutive tasks."""
+        return Tasks(self.rows, self.weights, self.class_sizes, self.coding.slice(start, stop))
 
-    def solve_path(
-        self,
-        lifted: Lifted,
-        rows: np.ndarray,
-        Cs: Sequence[float],
-        settings: Settings,
-        guess: Guess | None = None,
-    ) -> list[Solution]:
-        """Solve for each of the rising `Cs`, where sample `i` is row `rows[i]` of `lifted`."""
-        paths = []
-        for start, stop in pairwise(self._batch_offsets(settings.memory)):
-            solver = Solver(
-                lifted, rows, self.class_sizes, self.coding.slice(start, stop), settings
-            )
-            if guess is not None:
-                solver.start_from(guess.slice(start, stop))
-            paths.append([solver.solve(C * self.weights) for C in Cs])
-            del solver  # Or two ledgers would be alive at once.
-        return [join_solutions(parts) for parts in zip(*paths, strict=True)]
-
-    def _batch_offsets(self, memory: int) -> list[int]:
-        """Divide the tasks evenly into batches whose ledgers take about `memory` at most."""
+    def batches(self, memory: int) -> list[tuple[int, int]]:
+        """Divide the tasks evenly into ranges whose ledgers take about `memory` at most."""
         coding = self.coding
         ends = self.class_sizes[coding.classes].cumsum()[coding.offsets[1:] - 1] * BYTES_PER_MEMBER
         n_batches = min(-(-int(ends[-1]) // max(memory, 1)), coding.n_tasks)
         stops = ends.searchsorted(np.arange(1, n_batches + 1) * ends[-1] // n_batches) + 1
-        return [0, *dict.fromkeys(stops.tolist())]
+        return list(pairwise([0, *dict.fromkeys(stops.tolist())]))
 
 
 class Problem(Tasks):

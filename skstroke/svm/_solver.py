@@ -13,7 +13,6 @@ import numpy as np
 
 from skstroke._ink import take_ranges
 from skstroke._threads import map_cancellably
-from skstroke.multiclass._decomposition import Coding
 from skstroke.svm._active_set import Limits
 from skstroke.svm._expansion import Expansion, SparseCoefs
 from skstroke.svm._gram import no_block
@@ -26,6 +25,7 @@ from skstroke.svm._ledger import (
     set_coefs,
     sparse_coefs,
 )
+from skstroke.svm._problem import Tasks
 from skstroke.svm._smo import MAX_BLOCK
 from skstroke.svm._solution import Guess, Settings, Solution
 from skstroke.svm._task import Policy, advance_tasks
@@ -40,22 +40,17 @@ _MAX_CHUNKS, _MEMBERS_PER_CHUNK = 64, 10_000
 
 
 class Solver:
-    """Solve the tasks of a `coding` on some `rows` of `lifted` data.
+    """Solve some `tasks` again and again, each time from the last solution.
 
-    The rows are sorted by class, and in random order within each.
+    Sample `i` of the tasks is row `rows[i]` of any lifted data that it is given.
     """
 
-    def __init__(
-        self,
-        lifted: Lifted,
-        rows: np.ndarray,
-        class_sizes: np.ndarray,
-        coding: Coding,
-        settings: Settings,
-    ) -> None:
-        self.lifted, self.class_sizes, self.settings = lifted, class_sizes, settings
-        self.ledger = new_ledger(coding, rows, class_sizes)
-        self.n_seen = np.zeros_like(class_sizes)
+    lifted: Lifted
+
+    def __init__(self, tasks: Tasks, rows: np.ndarray, settings: Settings) -> None:
+        self.class_sizes, self.weights, self.settings = tasks.class_sizes, tasks.weights, settings
+        self.ledger = new_ledger(tasks.coding, rows, tasks.class_sizes)
+        self.n_seen, self.C = np.zeros_like(tasks.class_sizes), 0.0
         # Of the tolerance, what rounding may take. Few samples can afford more double precision.
         self.error_share = 0.5 if len(rows) > 2000 else 0.125
 
@@ -70,27 +65,40 @@ class Solver:
         samples, _ = take_ranges(ledger.class_offsets, coding.classes)
         ledger.slack[is_old[samples] & has_guess.repeat(np.diff(ledger.segment_offsets))] = 1
 
-    def solve(self, costs: np.ndarray) -> Solution:
-        """Solve with a C for each sample, starting from the last solution. No C may fall."""
+    def solve(self, lifted: Lifted, C: float) -> Solution:
+        """Solve for the kernel of `lifted`, with `C` times each sample's weight as its bound."""
         records, sizes, tol = self.ledger.records, self.class_sizes, self.settings.tol
+        has_leapt = self.C > 0 and (lifted is not self.lifted or C < self.C)
+        if has_leapt:
+            self._shrink(lifted, C)
+        self.lifted, self.C = lifted, C
         # A solution that touches no bound stays optimal when the bounds widen.
         records["status"][records["at_bound"] | (records["status"] != OPTIMAL)] = UNCHECKED
         records["n_steps"] = 0
         is_cold = not self.n_seen.any()
-        if len(self.lifted.gram) or not self._count_doublings():
+        if len(lifted.gram) or not self._count_doublings():
             self.n_seen = sizes
-            self._advance(self._pending(), costs, tol, Policy(is_cold, 1.0, 0.0))
+            self._advance(self._pending(), tol, Policy(is_cold, 1.0, 0.0))
         elif is_cold:
-            self._grow(costs)
+            self._grow()
         else:
-            self._approach(self._pending(), costs, _LAST_STAGE_TOL, 0.0)
+            self._approach(self._pending(), _LAST_STAGE_TOL, _GUESS_SHARE * has_leapt)
         while len(pending := self._pending()):
             scan_cost = self._scan(pending, np.zeros_like(sizes), sizes)
             # Even a scan that shares nothing has the advantage of threads.
-            self._advance(pending, costs, tol, Policy(True, min(1.1 * scan_cost, 0.6), 0.0))
+            self._advance(pending, tol, Policy(True, min(1.1 * scan_cost, 0.6), 0.0))
         coefs = SparseCoefs(*sparse_coefs(self.ledger, np.arange(len(records)), sizes))
         converged = records["status"] == OPTIMAL
         return Solution(coefs, records["bias"].copy(), records["n_steps"].copy(), converged)
+
+    def _shrink(self, lifted: Lifted, C: float) -> None:
+        """Make the last solution a start for a lower C, or for a kernel of larger values.
+
+        Its support vectors and the order of its slack are most of what the stages would find.
+        """
+        growth = np.median(lifted.sizes) / max(np.median(self.lifted.sizes), 1e-100)
+        self.ledger.coef[:] *= min(C / self.C, 1 / max(growth, 1) ** 2)
+        self.ledger.records["status"], self.ledger.records["needs_double"] = UNCHECKED, False
 
     def _pending(self) -> np.ndarray:
         return np.flatnonzero(self.ledger.records["status"] == UNCHECKED)
@@ -101,7 +109,7 @@ class Solver:
         first_size = _FIRST_STAGE_SIZE + 3 * coding.offsets[1]
         return max(int(math.log2(len(self.ledger.coef) / coding.n_tasks / first_size)), 0)
 
-    def _grow(self, costs: np.ndarray) -> None:
+    def _grow(self) -> None:
         """At least double the samples of each class until all are in."""
         coding, sizes = self.ledger.coding, self.class_sizes
         firsts = coding.offsets[:-1]
@@ -115,21 +123,21 @@ class Solver:
                 self._scan(tasks, self.n_seen, n_seen)
             self.n_seen = n_seen
             if not left:
-                self._approach(tasks, costs, _LAST_STAGE_TOL, _GUESS_SHARE)
+                self._approach(tasks, _LAST_STAGE_TOL, _GUESS_SHARE)
                 return
-            self._approach(tasks, costs, _STAGE_TOL, 0.0)
+            self._approach(tasks, _STAGE_TOL, 0.0)
             work = self.ledger.records["n_support"].sum() * task_size / 2**left
             shortfall = _LEAST_STAGE_WORK * math.sqrt(coding.n_tasks) / (work + 1)
             left = max(left - max(int(math.log2(shortfall)), 1), 0)
 
-    def _approach(self, tasks: np.ndarray, costs: np.ndarray, tol: float, guess: float) -> None:
+    def _approach(self, tasks: np.ndarray, tol: float, guess: float) -> None:
         """Come near the optimum from slack that is partly out of date, and so proves nothing."""
-        self._advance(tasks, costs, max(tol, self.settings.tol), Policy(False, 0.0, guess))
+        self._advance(tasks, max(tol, self.settings.tol), Policy(False, 0.0, guess))
         self.ledger.records["status"][tasks] = UNCHECKED
 
-    def _advance(self, tasks: np.ndarray, costs: np.ndarray, tol: float, policy: Policy) -> None:
+    def _advance(self, tasks: np.ndarray, tol: float, policy: Policy) -> None:
         """Let each of `tasks` work on the samples seen so far."""
-        settings, ledger = self.settings, self.ledger
+        settings, ledger, costs = self.settings, self.ledger, self.C * self.weights
         settings.report(
             f"{len(tasks):,} of {len(ledger.records):,} tasks at work on "
             f"{self.n_seen.sum():,} of {len(ledger.rows):,} samples"
@@ -181,7 +189,7 @@ class Solver:
                 record_slack(ledger, own_tasks, own_segments, chunk, labels[chunk], sums)
 
             expansion.visit(record, lifted, ledger.rows[group], n_jobs, cancelled)
-            return len(expansion.centers), len(expansion.terms.coefs)
+            return len(expansion.centers), np.diff(offsets)[owners[here]].sum()
 
         if len(coding.classes) == coding.n_tasks * len(starts):
             groups = [samples] if len(samples) and len(tasks) else []

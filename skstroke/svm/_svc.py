@@ -11,7 +11,6 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skstroke._scores import winners
 from skstroke._validation import (
     FLOATS,
     check_features,
@@ -32,6 +31,7 @@ from skstroke.svm._parameters import (
     make_kernel,
     make_settings,
 )
+from skstroke.svm._path import solve
 from skstroke.svm._problem import Problem
 from skstroke.svm._solution import Guess, Solution
 
@@ -154,7 +154,7 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
         weights = weights * class_weights(self.class_weight, classes, labels)
         problem = Problem(np.arange(len(y)), labels, weights, decomposition)
         kernel = make_kernel(self, X)
-        solution = problem.solve(X, kernel, self.C, make_settings(self))
+        solution = solve(problem, X, kernel, self.C, make_settings(self))
         return self._adopt(X, classes, kernel, problem, solution)
 
     def partial_fit(
@@ -192,7 +192,7 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
             rows = np.argsort(problem.rows)[old.coefs.rows]
             guess = Guess(tasks.repeat(np.diff(old.coefs.offsets)), rows, old.coefs.values, biases)
         X = np.concatenate([old.vectors, X], dtype=old.vectors.dtype)
-        solution = problem.solve(X, old.kernel, self.C, make_settings(self), guess=guess)
+        solution = solve(problem, X, old.kernel, self.C, make_settings(self), guess)
         return self._adopt(X, known, old.kernel, problem, solution, recalibrate=False)
 
     def _adopt(
@@ -226,7 +226,7 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
             part = Problem(
                 whole.rows[train], labels[train], whole.weights[train], whole.decomposition
             )
-            solution = part.solve(X, kernel, self.C, make_settings(self))
+            solution = solve(part, X, kernel, self.C, make_settings(self))
             _, model = Model.from_solution(X, kernel, part, solution)
             scores.append(model.scores(X[whole.rows[test]], self.n_jobs))
         held_out = np.concatenate([labels[:0], *(test for _, test in splits)])
@@ -244,7 +244,8 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """Return the class with the highest score."""
-        columns = winners(self._scores(X))
+        X = self._check_features(X)
+        columns = self._model.choose(X, self.n_jobs)
         return self.classes_[columns]
 
     @available_if(lambda self: self.calibrate)
@@ -254,9 +255,13 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
         return probabilities(self._scores(X), self.temperature_)
 
     def _scores(self, X: Any) -> np.ndarray:
+        X = self._check_features(X)
+        return self._model.scores(X, self.n_jobs)
+
+    def _check_features(self, X: Any) -> np.ndarray:
         if not hasattr(self, "_model"):
             check_is_fitted(self, "classes_")
-        return self._model.scores(check_features(self, X), self.n_jobs)
+        return check_features(self, X)
 
     @property
     def support_vectors_(self) -> np.ndarray:
@@ -271,12 +276,12 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
     @property
     def intercept_(self) -> np.ndarray:
         """The constant of each task."""
-        return self._model.machines.intercepts
+        return self._model.intercepts
 
     @property
     def coef_(self) -> np.ndarray:
         """The weights of each task, if the kernel is linear."""
-        if (weights := self._model.machines.weights) is None:
+        if (weights := self._model.weights) is None:
             raise AttributeError("coef_ is only available with a linear kernel.")
         return weights
 

@@ -109,19 +109,20 @@ def _recompute_slack(
 
 
 @jit(inline=True)
-def _nearness(lifted: Lifted, members: Members, i: int) -> np.float32:
-    """Return minus how far the weight vector must move before sample `i` can be a violator."""
-    return -members.slack[i] / np.float32(lifted.sizes[np.uint64(members.rows[i])] + 1e-30)
+def _priority(coef: float, slack: np.float32, size: float) -> np.float32:
+    """Rank support vectors first, then by how little the weights must move to make a violator."""
+    nearness = -slack / np.float32(size + 1e-30)
+    return np.float32(np.inf) if coef != 0 else nearness
 
 
 @jit
-def _choose_active(lifted: Lifted, members: Members, eligible: np.ndarray) -> np.ndarray:
+def _choose_active(members: Members, eligible: np.ndarray) -> np.ndarray:
     priorities = np.empty(len(eligible), np.float32)
     n_support = n_violators = 0
     for i in range(len(eligible)):
         is_support = members.coef[i] != 0
-        nearness = _nearness(lifted, members, i) if eligible[i] else np.float32(-np.inf)
-        priorities[i] = np.float32(np.inf) if is_support else nearness
+        priority = _priority(members.coef[i], members.slack[i], members.sizes[i])
+        priorities[i] = priority if eligible[i] | is_support else np.float32(-np.inf)
         n_support += is_support
         n_violators += priorities[i] > 0
     # The allowance covers the 3% by which the count may fall short.
@@ -159,8 +160,7 @@ def _store(
         doubt += abs(change) * progress.noise * lifted.fragility[active.rows[k]]
     distance = np.sqrt(abs(square) + doubt)
     for i in range(len(is_known)):
-        size = lifted.sizes[np.uint64(members.rows[i])]
-        least_slack[i] -= distance * size + abs(progress.shift)
+        least_slack[i] -= distance * members.sizes[i] + abs(progress.shift)
         is_known[i] = False
     for k, i in enumerate(positions):
         slack = -np.sign(members.bounds[i]) * active.residuals[k]
@@ -173,13 +173,13 @@ def _store(
 
 
 @jit
-def _rank_doubts(lifted: Lifted, members: Members, knowledge: Knowledge) -> tuple[np.ndarray, int]:
+def _rank_doubts(members: Members, knowledge: Knowledge) -> tuple[np.ndarray, int]:
     """Return a priority for each sample that may be a violator, and how many there are."""
     doubts, n_doubtful = np.empty(len(members.rows), np.float32), 0
     for i in range(len(doubts)):
         is_doubtful = (knowledge.least_slack[i] < 0) & ~knowledge.is_known[i]
-        nearness = np.float32(np.inf) if members.coef[i] else _nearness(lifted, members, i)
-        doubts[i] = nearness if is_doubtful else np.float32(-np.inf)
+        priority = _priority(members.coef[i], members.slack[i], members.sizes[i])
+        doubts[i] = priority if is_doubtful else np.float32(-np.inf)
         n_doubtful += is_doubtful
     return doubts, n_doubtful
 
@@ -200,7 +200,7 @@ def _advance_task(
         start.coef[i], start.slack[i] = members.coef[i], slack[i]
         largest_slack = max(largest_slack, abs(slack[i]))
     start_is_exact = policy.slack_is_current and 4 * largest_slack * SINGLE_ROUNDING < limits.error
-    positions = _choose_active(lifted, members, knowledge.is_known)
+    positions = _choose_active(members, knowledge.is_known)
     rechecked, reference = positions[:0] if policy.slack_is_current else positions, nothing
     n_rounds, n_guesses = 0, int(size * policy.guess_share)
     while True:
@@ -209,7 +209,7 @@ def _advance_task(
         for i in rechecked:
             knowledge.is_known[i], knowledge.least_slack[i] = True, slack[i]
         if n_rounds:
-            positions = _choose_active(lifted, members, knowledge.is_known)
+            positions = _choose_active(members, knowledge.is_known)
         active, allowed = _activate(members, positions), limits.max_steps - record.n_steps
         if record.needs_double:
             progress = optimize(lifted, active, limits, allowed, active.coef)
@@ -223,7 +223,7 @@ def _advance_task(
         if progress.outcome == STOPPED or limits.cancelled[0]:
             return GAVE_UP
 
-        doubts, n_doubtful = _rank_doubts(lifted, members, knowledge)
+        doubts, n_doubtful = _rank_doubts(members, knowledge)
         if not n_doubtful:
             return OPTIMAL
         n_support = n_changed = 0
@@ -256,7 +256,8 @@ def advance_tasks(
 ) -> None:
     """Advance each of `tasks` on the first `n_seen[c]` samples of each class `c`."""
     for task in tasks:
-        members, record = load_members(ledger, task, costs, n_seen), ledger.records[task]
+        members = load_members(ledger, task, lifted.sizes, costs, n_seen)
+        record = ledger.records[task]
         record.status = _advance_task(lifted, members, record, limits, policy)
         store_members(ledger, task, members, n_seen)
         if limits.cancelled[0]:

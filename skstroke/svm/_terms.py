@@ -16,14 +16,17 @@ from skstroke.svm._kernel import (
 )
 
 TILE_POINTS = 256
+_TILE_VALUES = 1 << 15  # So that they stay in cache.
 # Up to this many multiplications, OpenBLAS does not repack its operands, which saves a quarter.
 _SMALL_PRODUCT = 1_000_000
 
 
 class Terms(NamedTuple):
-    """Sparse coefficients, ordered by tile of centres and then by task.
+    """Sparse coefficients in fours, ordered by tile of centres and then by task.
 
-    Term `t` adds `coefs[t]` times the kernel with centre `slots[t]` of its tile to `tasks[t]`.
+    Four `f` adds `coefs[f]` times the kernel with the centres `slots[f]` of its tile to `tasks[f]`.
+    Reading and writing a task's sum is most of the cost, so even a four that is padded with zeros
+    is worth it.
     """
 
     tile_width: int
@@ -34,25 +37,34 @@ class Terms(NamedTuple):
 
 
 @jit
-def _tile_width(n_centers: int, depth: int) -> int:
-    """Divide centres evenly into tiles that can be used up while they are still in cache."""
-    small = _SMALL_PRODUCT // (TILE_POINTS * depth) // LANES * LANES
-    most = min(small, 128) if small >= 3 * LANES else 512
+def _tile_width(n_centers: int, n_points: int, depth: int) -> int:
+    """Divide centres evenly into tiles that suit `n_points` samples at a time."""
+    small = _SMALL_PRODUCT // (n_points * depth) // LANES * LANES
+    most = min(small, _TILE_VALUES // n_points // LANES * LANES) if small >= 3 * LANES else 512
     n_tiles = max((n_centers + most - 1) // most, 1)
     return padded(max(n_centers + n_tiles - 1, 1) // n_tiles)
 
 
 @jit
+def _zero_terms(width: int, tile_offsets: np.ndarray) -> Terms:
+    size = tile_offsets[-1]
+    slots, coefs = np.zeros((size, 4), np.uint16), np.zeros((size, 4))
+    return Terms(width, tile_offsets, np.zeros(size, np.uint32), slots, coefs)
+
+
+@jit
 def subtracting_terms(coefs: np.ndarray, depth: int) -> Terms:
     """Return the terms of one task that subtracts `coefs[c]` times the kernel with centre `c`."""
-    size, width = len(coefs), _tile_width(len(coefs), depth)
+    size, width = len(coefs), _tile_width(len(coefs), np.int64(TILE_POINTS), depth)
     tile_offsets = np.empty((size + width - 1) // width + 1, np.int64)
     for tile in range(len(tile_offsets)):
-        tile_offsets[tile] = min(tile * width, size)
-    tasks, slots, negated = np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size)
+        tile_offsets[tile] = (min(tile * width, size) + 3) // 4
+    terms, slot = _zero_terms(width, tile_offsets), 0
     for center in range(size):
-        tasks[center], slots[center], negated[center] = 0, center % width, -coefs[center]
-    return Terms(width, tile_offsets, tasks, slots, negated)
+        place = divmod(center, 4)
+        terms.slots[place], terms.coefs[place] = slot, -coefs[center]
+        slot = slot + 1 if slot + 1 < width else 0
+    return terms
 
 
 @jit
@@ -62,34 +74,42 @@ def arrange_terms(
     coefs: np.ndarray,
     tasks: np.ndarray,
     n_rows: int,
+    n_points: int,
     depth: int,
 ) -> tuple[np.ndarray, Terms]:
     """Return the rows that `tasks` of a sparse matrix use, and their terms over those centres."""
-    uses = np.zeros(n_rows, np.int64)
+    is_used = np.zeros(n_rows, np.bool_)
     for task in tasks:
         for entry in range(offsets[task], offsets[task + 1]):
-            uses[rows[entry]] += coefs[entry] != 0
-    centers, center_of = np.empty(n_rows, np.int64), np.empty(n_rows, np.int64)
-    n_centers = 0
+            is_used[rows[entry]] = True
+    centers, n_centers = np.empty(n_rows, np.int64), 0
     for row in range(n_rows):
-        centers[n_centers], center_of[row] = row, n_centers
-        n_centers += uses[row] > 0
-    width = _tile_width(n_centers, depth)
-    tile_offsets = np.zeros((n_centers + width - 1) // width + 1, np.int64)
-    n_terms = 0
+        centers[n_centers] = row
+        n_centers += is_used[row]
+    width = _tile_width(n_centers, n_points, depth)
+    tile_of, slot_of = np.empty(n_rows, np.int64), np.empty(n_rows, np.int64)
     for center in range(n_centers):
-        n_terms += uses[centers[center]]
-        tile_offsets[center // width + 1] = n_terms
-    term_tasks, slots = np.empty(n_terms, np.int32), np.empty(n_terms, np.int32)
-    term_coefs, filled = np.empty(n_terms), np.zeros(len(tile_offsets), np.int64)
-    for position, task in enumerate(tasks):
-        for entry in range(offsets[task], offsets[task + 1]):
-            if coefs[entry] != 0:
-                tile, slot = divmod(center_of[rows[entry]], width)
-                term = tile_offsets[tile] + filled[tile]
-                term_tasks[term], slots[term], term_coefs[term] = position, slot, coefs[entry]
+        tile_of[centers[center]], slot_of[centers[center]] = divmod(center, width)
+
+    tile_offsets = np.zeros((n_centers + width - 1) // width + 1, np.int64)
+    terms = _zero_terms(width, tile_offsets)
+    for is_counted in False, True:  # The first pass only finds how much room each tile needs.
+        filled, owners = np.zeros((2, len(tile_offsets)), np.int64)
+        for position, task in enumerate(tasks):
+            for entry in range(offsets[task], offsets[task + 1]):
+                tile = tile_of[rows[entry]]
+                if owners[tile] != position:
+                    owners[tile], filled[tile] = position, (filled[tile] + 3) // 4 * 4
+                if is_counted:
+                    four, k = divmod(4 * tile_offsets[tile] + filled[tile], 4)
+                    terms.tasks[four] = position
+                    terms.slots[four, k], terms.coefs[four, k] = slot_of[rows[entry]], coefs[entry]
                 filled[tile] += 1
-    return centers[:n_centers], Terms(width, tile_offsets, term_tasks, slots, term_coefs)
+        if not is_counted:
+            for tile in range(len(tile_offsets) - 1):
+                tile_offsets[tile + 1] = tile_offsets[tile] + (filled[tile] + 3) // 4
+            terms = _zero_terms(width, tile_offsets)
+    return centers[:n_centers], terms
 
 
 @jit
@@ -127,21 +147,17 @@ def add_terms(
     buffer = aligned_empty(tile_width * len(points), points[0])
     for tile in range(len(centers)):
         values = kernel_values(centers[tile], points, degree, buffer)
-        term, end = tile_offsets[tile], tile_offsets[tile + 1]
-        while term < end:
-            # Unsigned indices spare numba's check for negative ones.
-            task, a, coef_a = np.uint64(tasks[term]), np.uint64(slots[term]), real(coefs[term])
-            if term + 3 < end and tasks[term + 3] == tasks[term]:
-                # Four at a time, since reading and writing the score is most of the cost.
-                b, coef_b = np.uint64(slots[term + 1]), real(coefs[term + 1])
-                c, coef_c = np.uint64(slots[term + 2]), real(coefs[term + 2])
-                d, coef_d = np.uint64(slots[term + 3]), real(coefs[term + 3])
-                for i in range(width):
-                    scores[task, i] += (coef_a * values[a, i] + coef_b * values[b, i]) + (
-                        coef_c * values[c, i] + coef_d * values[d, i]
-                    )
-                term += 4
-            else:
-                for i in range(width):
-                    scores[task, i] += coef_a * values[a, i]
-                term += 1
+        for four in range(np.uint64(tile_offsets[tile]), np.uint64(tile_offsets[tile + 1])):
+            task = tasks[four]
+            a, b, c, d = slots[four, 0], slots[four, 1], slots[four, 2], slots[four, 3]
+            coef_a, coef_b = real(coefs[four, 0]), real(coefs[four, 1])
+            coef_c, coef_d = real(coefs[four, 2]), real(coefs[four, 3])
+            if width == 1:  # Entering the loop would cost more than the sum.
+                scores[task, 0] += (coef_a * values[a, 0] + coef_b * values[b, 0]) + (
+                    coef_c * values[c, 0] + coef_d * values[d, 0]
+                )
+                continue
+            for i in range(width):
+                scores[task, i] += (coef_a * values[a, i] + coef_b * values[b, i]) + (
+                    coef_c * values[c, i] + coef_d * values[d, i]
+                )

@@ -19,7 +19,7 @@ def test_the_bound_on_slack_holds_and_is_reached(step, shift):
     lifted = Kernel("linear", 1.0, 1, 0.0, np.zeros(1)).lift(x[:, np.newaxis])
     rows, old, change = np.arange(6), np.full(6, -1, np.float32), step * signs[:2]
     margins = change @ x[:2] * x + shift
-    members = Members(rows, signs, np.zeros(6), old.copy())
+    members = Members(rows, lifted.sizes, signs, np.zeros(6), old.copy())
     knowledge = Knowledge(np.ones(6, bool), old.copy())
     bounds = np.minimum(signs[:2], 0), np.maximum(signs[:2], 0)
     active = Samples(rows[:2], change, *bounds, (signs - margins)[:2])
