@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skstroke._jit import jit
-from skstroke.svm._gram import SMALL_BLOCK, LastBlock, look_up_block, subtract_looked_up
+from skstroke.svm._gram import SMALL_GRAM, look_up_block, subtract_looked_up, symmetric_block
 from skstroke.svm._kernel import (
     LARGEST_SINGLE_SIZE,
     SINGLE_ROUNDING,
@@ -16,11 +16,13 @@ from skstroke.svm._kernel import (
     kernel_values,
     padded,
 )
+from skstroke.svm._linear import subtract_linear
 from skstroke.svm._ranking import top_positions
 from skstroke.svm._smo import gap_and_bias, minimize_on_block, subtract_rows
 from skstroke.svm._terms import TILE_POINTS, add_terms, subtracting_terms
 
 CONVERGED, IMPRECISE, STOPPED = range(3)
+_MIRRORED_FROM = 200  # Samples, and twice their features: below it, copying costs as much.
 
 
 class Limits(NamedTuple):
@@ -31,7 +33,6 @@ class Limits(NamedTuple):
     max_steps: int
     max_block: int
     cancelled: np.ndarray
-    last_block: LastBlock
 
 
 class Progress(NamedTuple):
@@ -68,6 +69,14 @@ def take(samples: Samples, positions: np.ndarray) -> Samples:
 
 
 @jit
+def _first(count: int) -> np.ndarray:
+    positions = np.empty(count, np.int64)  # np.arange is slow to compile.
+    for i in range(count):
+        positions[i] = i
+    return positions
+
+
+@jit
 def nonzero_terms(rows: np.ndarray, coefs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the rows whose coefficient is not zero, and those coefficients."""
     kept_rows, kept_coefs = np.empty(len(rows), np.int64), np.empty(len(rows))
@@ -94,6 +103,9 @@ def subtract_sum(
     if len(lifted.gram) and like.itemsize == 4:
         subtract_looked_up(lifted.gram, centers, coefs, rows, totals)
         return
+    if lifted.degree == 1:
+        subtract_linear(lifted.points, centers, coefs, rows, totals)
+        return
     terms = subtracting_terms(coefs, lifted.points.shape[1])
     tiles = gather_centers(lifted.points, centers, terms.tile_width, like)
     for start in range(0, len(rows), TILE_POINTS):
@@ -104,12 +116,12 @@ def subtract_sum(
 
 
 @jit(splice=True)
-def _kernel_block(
-    lifted: Lifted, rows: np.ndarray, buffer: np.ndarray, last: LastBlock
-) -> np.ndarray:
-    if len(lifted.gram) and buffer.itemsize == 4:
-        # The views do nothing, but spare compiling a double-precision version that never runs.
-        return look_up_block(lifted.gram, rows, buffer.view(np.float32), last).view(buffer.dtype)
+def _kernel_block(lifted: Lifted, rows: np.ndarray, buffer: np.ndarray) -> np.ndarray:
+    # The views do nothing, but spare compiling double-precision versions that never run.
+    if buffer.itemsize == 4 and len(lifted.gram):
+        return look_up_block(lifted.gram, rows, buffer.view(np.float32)).view(buffer.dtype)
+    if buffer.itemsize == 4 and min(len(rows), 2 * lifted.points.shape[1]) > _MIRRORED_FROM:
+        return symmetric_block(lifted, rows, buffer.view(np.float32)).view(buffer.dtype)
     centers = gather_centers(lifted.points, rows, padded(len(rows)), buffer)[0]
     return kernel_values(centers, gather(lifted.points, rows, buffer), lifted.degree, buffer)
 
@@ -142,7 +154,7 @@ def _choose_working_set(lifted: Lifted, active: Samples, limits: Limits) -> np.n
     size = padded(n_free + int(n_others))
     # One block of all samples saves many smaller ones: the more so, the dearer a kernel value.
     depth = 0 if len(lifted.gram) else lifted.points.shape[1]
-    if len(coef) < (1.3 + depth / 100) * size or 0 < len(lifted.gram) <= SMALL_BLOCK:
+    if len(coef) < (1.3 + depth / 100) * size:
         size = len(coef)
     return top_positions(priorities, min(size, limits.max_block))
 
@@ -160,6 +172,8 @@ def optimize(
         largest_size = max(largest_size, lifted.sizes[row])
     if single and largest_size > LARGEST_SINGLE_SIZE:
         return Progress(IMPRECISE, 0, 0.0, 0.0)
+    # Where they are most of a small matrix, the samples work on it in place.
+    is_in_place = single and 0 < len(lifted.gram) <= min(SMALL_GRAM, 2 * len(rows))
     buffer = like[:0]
     n_steps, bias, churn = 0, 0.0, 0.0
     while True:
@@ -175,17 +189,20 @@ def optimize(
         if n_steps >= max_steps or limits.cancelled[0]:
             return Progress(STOPPED, n_steps, bias, noise)
 
-        chosen = _choose_working_set(lifted, active, limits)
+        chosen = _first(len(rows)) if is_in_place else _choose_working_set(lifted, active, limits)
         work, size = take(active, chosen), len(chosen)
         is_whole = size == len(rows)
-        if len(buffer) < padded(size) ** 2:
-            buffer = aligned_empty(padded(size) ** 2, like)
-        block = _kernel_block(lifted, work.rows, buffer, limits.last_block)
+        if is_in_place:
+            block, slots = lifted.gram.view(like.dtype), rows
+        else:
+            if len(buffer) < padded(size) ** 2:
+                buffer = aligned_empty(padded(size) ** 2, like)
+            block, slots = _kernel_block(lifted, work.rows, buffer), _first(size)
         # Solving a part much further than the whole is wasted when the other samples join in.
         tol = 0.9 * limits.tol if is_whole else max(0.5 * limits.tol, 0.2 * gap)
         allowed = min(max_steps - n_steps, max(30 * size, 3 * len(rows)))
         taken = minimize_on_block(
-            block, work.coef, work.lower, work.upper, work.residuals, tol, allowed
+            block, slots, work.coef, work.lower, work.upper, work.residuals, tol, allowed
         )
         if not taken:  # The tolerance is finer than this precision can tell.
             return Progress(IMPRECISE if single else STOPPED, n_steps, bias, noise)
@@ -195,7 +212,7 @@ def optimize(
         for k, i in enumerate(chosen):
             changes[k], coef[i] = changes[k] - coef[i], changes[k]
             churn += (changes[k] * lifted.sizes[rows[i]]) ** 2
-        if is_whole:
+        if is_whole and not is_in_place:
             subtract_rows(block, changes, residuals)
         else:
             moved, changes = nonzero_terms(work.rows, changes)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from skstroke._threads import map_threads
 from skstroke.svm._kernel import DOUBLE, SINGLE, Lifted, gather, gather_centers
@@ -20,6 +21,11 @@ class SparseCoefs(NamedTuple):
     offsets: np.ndarray
     rows: np.ndarray
     values: np.ndarray
+
+    def as_matrix(self, n_samples: int) -> csr_array:
+        """Return a copy with a row for each task and a column for each sample."""
+        shape = len(self.offsets) - 1, n_samples
+        return csr_array((self.values, self.rows, self.offsets), shape, copy=True)
 
 
 def chunk_size(n_tasks: int) -> int:

@@ -17,10 +17,10 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from skstroke._threads import single_threaded_blas
 from skstroke._validation import check_features_alone, check_sample_weight, encode_labels
-from skstroke.multiclass._decomposition import choose, count_tasks
-from skstroke.svm._gram import gram_pays, negated_sums, with_gram
+from skstroke.multiclass._decomposition import count_tasks
+from skstroke.svm._gram import gram_pays, with_gram
+from skstroke.svm._held_out import predict_run
 from skstroke.svm._kernel import Kernel, Lifted
-from skstroke.svm._machines import MAX_ERROR, Machines, keep_support
 from skstroke.svm._parameters import (
     check_parameters,
     class_weights,
@@ -29,9 +29,8 @@ from skstroke.svm._parameters import (
 )
 from skstroke.svm._path import Path
 from skstroke.svm._problem import Problem, Stack
-from skstroke.svm._solution import Solution, join_solutions
+from skstroke.svm._solution import Solution
 from skstroke.svm._svc import KernelSVC, warn_unless_converged
-from skstroke.svm._terms import single_precision_limit
 
 _KERNEL_PARAMETERS = "kernel", "degree", "gamma", "coef0"
 
@@ -151,7 +150,8 @@ class FoldScorer:
         path = Path(stack, rows, make_settings(svm))
         for run in runs:
             started = time.perf_counter()
-            kernel = make_kernel(run[0], X[self.splits[folds[0]][0]] if len(folds) == 1 else X)
+            # Folds are together only if gamma does not depend on their samples.
+            kernel = make_kernel(run[0], X if len(folds) > 1 else X[self.splits[folds[0]][0]])
             if has_gram:
                 lifted = with_gram(kernel.lift(X), svm.n_jobs)
             else:
@@ -180,8 +180,8 @@ class FoldScorer:
         solutions: Sequence[Solution],
     ) -> list[Any]:
         if self.scorer is None:
-            chosen = _predict(X, test, kernel, lifted, problem, solutions, run[0].n_jobs)
-            is_right = problem.classes[chosen] == self.labels[test]
+            chosen = predict_run(X, test, kernel, lifted, problem, solutions, run[0].n_jobs)
+            is_right = chosen == self.labels[test]
             return (is_right @ self.weights[test] / self.weights[test].sum()).tolist()
         weights = {"sample_weight": self.weights[test]} if self.is_weighted else {}
         models = (
@@ -190,32 +190,3 @@ class FoldScorer:
         )
         truth = self.classes[self.labels[test]]
         return [self.scorer(model, X[test], truth, **weights) for model in models]
-
-
-def _predict(
-    X: np.ndarray,
-    test: np.ndarray,
-    kernel: Kernel,
-    lifted: Lifted,
-    problem: Problem,
-    solutions: Sequence[Solution],
-    n_jobs: int | None,
-) -> np.ndarray:
-    """Return the class of each `test` sample, with a row for each solution."""
-    joined, n_classes = join_solutions(solutions), len(problem.classes)
-
-    def choices(margins: np.ndarray) -> np.ndarray:
-        parts = margins.reshape(len(solutions), problem.coding.n_tasks, -1)
-        return np.array([choose(problem.decomposition, n_classes, part) for part in parts]).T
-
-    offsets, centers, values = joined.coefs
-    centers = problem.rows[centers]
-    is_few = len(joined.biases) * len(test) <= lifted.gram.size
-    if is_few and lifted.fragility[test].max() <= single_precision_limit(
-        lifted, offsets, centers, values, MAX_ERROR
-    ):
-        sums = negated_sums(lifted.gram, offsets, centers, values, test)
-        return choices(joined.biases[:, np.newaxis] - sums).T
-    support, coefs = keep_support(joined.coefs, len(problem.rows))
-    machines = Machines(kernel, X[problem.rows[support]], coefs, joined.biases)
-    return machines.apply(choices, X[test], n_jobs).T

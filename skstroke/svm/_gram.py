@@ -1,12 +1,11 @@
 """The whole kernel matrix, for samples so few that looking values up beats computing them again."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from skstroke._jit import jit
 from skstroke._threads import map_threads
 from skstroke.svm._kernel import (
+    LANES,
     LARGEST_SINGLE_SIZE,
     SINGLE,
     Lifted,
@@ -17,21 +16,9 @@ from skstroke.svm._kernel import (
     padded,
 )
 
-SMALL_BLOCK = 384
+SMALL_GRAM = 1536  # Up to this many rows, the matrix serves as a block as it is.
 _TILE = 128
 _THREAD_WORK = 50_000_000  # In multiplications.
-
-
-class LastBlock(NamedTuple):
-    """The last small block that was looked up: the tasks of one-vs-all all want the same."""
-
-    rows: np.ndarray  # Ended by -1.
-    values: np.ndarray
-
-
-def no_block() -> LastBlock:
-    """Return room for one thread's last block."""
-    return LastBlock(np.full(SMALL_BLOCK + 1, -1), np.empty(SMALL_BLOCK**2, np.float32))
 
 
 def gram_pays(n_samples: int, n_tasks: int, memory: int) -> bool:
@@ -44,10 +31,13 @@ def with_gram(lifted: Lifted, n_jobs: int | None) -> Lifted:
     if lifted.sizes.max() > LARGEST_SINGLE_SIZE:
         return lifted
     size, depth = lifted.points.shape
-    gram, rows = np.empty((size, size), np.float32), np.arange(size)
-    tiles = gather_centers(lifted.points, rows, _TILE, SINGLE)
+    area = padded(size) ** 2
+    # Unlike numba, NumPy asks for huge pages, which are quicker to fill.
+    memory = aligned_empty(area, SINGLE) if size <= SMALL_GRAM else np.empty(area, np.float32)
+    gram = _padded_block(size, memory)
+    tiles = gather_centers(lifted.points, np.arange(size), _TILE, SINGLE)
     map_threads(
-        lambda at: _fill_strip(gram, tiles, lifted, rows[at : at + _TILE]),
+        lambda at: _fill_strip(gram, tiles, lifted, np.arange(at, min(at + _TILE, size)), at),
         range(0, size, _TILE)[::-1],
         n_jobs if size * size * (depth + 30) > _THREAD_WORK else 1,
     )
@@ -55,39 +45,49 @@ def with_gram(lifted: Lifted, n_jobs: int | None) -> Lifted:
 
 
 @jit
-def _fill_strip(gram: np.ndarray, tiles: np.ndarray, lifted: Lifted, rows: np.ndarray) -> None:
-    """Fill consecutive `rows` up to the diagonal, and their mirror image."""
-    points, buffer = gather(lifted.points, rows, gram[0]), aligned_empty(_TILE * _TILE, gram[0])
-    first = rows[0]
+def _fill_strip(
+    matrix: np.ndarray, tiles: np.ndarray, lifted: Lifted, rows: np.ndarray, first: int
+) -> None:
+    """Fill the lines of some `rows`, from line `first` on, up to the diagonal and mirrored."""
+    points, buffer = gather(lifted.points, rows, matrix[0]), aligned_empty(_TILE**2, matrix[0])
     for start in range(0, first + 1, _TILE):
         values = kernel_values(tiles[start // _TILE], points, lifted.degree, buffer)
-        height = min(_TILE, len(gram) - start)
+        height = _TILE if start < first else len(rows)
         for k in range(height):
+            source, target = values[k], matrix[start + k, first:]
             for i in range(len(rows)):
-                gram[start + k, np.uint64(first + i)] = values[k, i]
-        for i in range(len(rows)):  # Within the diagonal tile, too, which is then symmetric.
-            for k in range(height if start < first else i):
-                gram[first + i, np.uint64(start + k)] = values[k, i]
+                target[i] = source[i]
+        for low in range(0, height, LANES):  # A cache line of each target at a time.
+            # Within the diagonal tile, too, which is then symmetric.
+            for i in range(0 if start < first else low, len(rows)):
+                for k in range(low, min(low + LANES, height if start < first else i)):
+                    matrix[np.uint64(first + i), np.uint64(start + k)] = values[np.uint64(k), i]
 
 
 @jit
-def look_up_block(
-    gram: np.ndarray, rows: np.ndarray, buffer: np.ndarray, last: LastBlock
-) -> np.ndarray:
-    """Return some rows and the same columns, padded with zeros to whole vectors."""
-    size, is_small = padded(len(rows)), len(rows) <= SMALL_BLOCK
-    block = (last.values if is_small else buffer)[: size**2].reshape(size, size)
-    if is_small:
-        is_same = last.rows[len(rows)] < 0
-        last.rows[len(rows)] = -1
-        for i in range(len(rows)):
-            is_same &= last.rows[i] == rows[i]
-            last.rows[i] = rows[i]
-        if is_same:
-            return block
-    for i in range(len(rows), size):
-        for k in range(size):
+def _padded_block(size: int, buffer: np.ndarray) -> np.ndarray:
+    """Return room for a square matrix, with a border of zeros that completes its vectors."""
+    block = buffer[: padded(size) ** 2].reshape(padded(size), padded(size))
+    for i in range(size, len(block)):
+        for k in range(len(block)):
             block[i, k] = block[k, i] = 0
+    return block
+
+
+@jit
+def symmetric_block(lifted: Lifted, rows: np.ndarray, buffer: np.ndarray) -> np.ndarray:
+    """Compute half of the matrix of some rows, padded, and mirror it."""
+    block = _padded_block(len(rows), buffer)
+    tiles = gather_centers(lifted.points, rows, np.int64(_TILE), buffer)
+    for first in range(0, len(rows), _TILE):
+        _fill_strip(block, tiles, lifted, rows[first : first + _TILE], first)
+    return block
+
+
+@jit
+def look_up_block(gram: np.ndarray, rows: np.ndarray, buffer: np.ndarray) -> np.ndarray:
+    """Return some rows and the same columns, padded."""
+    block = _padded_block(len(rows), buffer)
     for i in range(len(rows)):
         row = np.uint64(rows[i])
         for k in range(i + 1):  # Most of these reads miss the cache, so symmetry halves the time.

@@ -65,7 +65,7 @@ def new_ledger(coding: Coding, rows: np.ndarray, class_sizes: np.ndarray) -> Led
         rows,
         offsets_from_counts(class_sizes),
         segment_offsets,
-        np.zeros(size),
+        np.full(size, 0.0),  # Pages of np.zeros fault twice if they are read before written.
         np.full(size, -1, np.float32),
         np.zeros(coding.n_tasks, _RECORD),
     )

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from skstroke.svm._expansion import Expansion, SparseCoefs, chunk_size
 from skstroke.svm._kernel import Kernel
@@ -23,7 +22,7 @@ class Machines:
         self.kernel, self.vectors, self.coefs, self.biases = kernel, vectors, coefs, biases
         self.weights = None
         if kernel.name == "linear":
-            self.weights = as_matrix(coefs, len(vectors)) @ (vectors - kernel.origin)
+            self.weights = coefs.as_matrix(len(vectors)) @ (vectors - kernel.origin)
         else:
             error = MAX_ERROR if len(vectors) >= _SINGLE_PRECISION_FROM else 0.0
             lifted = kernel.lift(vectors)
@@ -59,12 +58,6 @@ class Machines:
         for chunk, part in parts:
             results[chunk] = part
         return results
-
-
-def as_matrix(coefs: SparseCoefs, n_vectors: int) -> csr_array:
-    """Return the coefficients with a row for each task and a column for each vector."""
-    shape = len(coefs.offsets) - 1, n_vectors
-    return csr_array((coefs.values, coefs.rows, coefs.offsets), shape, copy=True)
 
 
 def keep_support(coefs: SparseCoefs, n_samples: int) -> tuple[np.ndarray, SparseCoefs]:

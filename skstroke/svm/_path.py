@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from skstroke.svm._gram import gram_pays, with_gram
+from skstroke.svm._gram import SMALL_GRAM, gram_pays, with_gram
 from skstroke.svm._kernel import Kernel, Lifted
 from skstroke.svm._problem import Tasks
 from skstroke.svm._solution import Guess, Settings, Solution, join_solutions
@@ -51,6 +51,8 @@ def solve(
 ) -> Solution:
     """Solve the tasks for one setting."""
     lifted = kernel.lift(X[tasks.rows])
-    if gram_pays(len(tasks.rows), tasks.coding.n_tasks, settings.memory):
+    # Large linear tasks have a quicker way to their sums than to look them up.
+    needs_none = lifted.degree == 1 and tasks.mean_size > SMALL_GRAM
+    if not needs_none and gram_pays(len(tasks.rows), tasks.coding.n_tasks, settings.memory):
         lifted = with_gram(lifted, settings.n_jobs)
     return Path(tasks, np.arange(len(tasks.rows)), settings, guess).solve(lifted, [C])[0]

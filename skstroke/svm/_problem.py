@@ -21,6 +21,11 @@ class Tasks:
     ) -> None:
         self.rows, self.weights, self.class_sizes, self.coding = rows, weights, class_sizes, coding
 
+    @property
+    def mean_size(self) -> float:
+        """How many samples a task has, on average."""
+        return self.class_sizes[self.coding.classes].sum() / self.coding.n_tasks
+
     def slice(self, start: int, stop: int) -> "Tasks":
         """Return some consecutive tasks."""
         return Tasks(self.rows, self.weights, self.class_sizes, self.coding.slice(start, stop))

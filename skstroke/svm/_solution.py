@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skstroke._ink import offsets_from_counts
+from skstroke._ink import offsets_from_counts, take_ranges
 from skstroke.svm._expansion import SparseCoefs
 
 
@@ -37,6 +37,13 @@ class Solution(NamedTuple):
             values[entries],
         )
         return Solution(coefs, *(array[start:stop] for array in others))
+
+    def take(self, tasks: np.ndarray) -> "Solution":
+        """Return any of the tasks."""
+        (offsets, rows, values), *others = self
+        entries, offsets = take_ranges(offsets, tasks)
+        coefs = SparseCoefs(offsets, rows[entries], values[entries])
+        return Solution(coefs, *(array[tasks] for array in others))
 
 
 def join_solutions(parts: Sequence[Solution]) -> Solution:

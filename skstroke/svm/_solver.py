@@ -12,12 +12,12 @@ from functools import partial
 import numpy as np
 
 from skstroke._ink import take_ranges
-from skstroke._threads import map_cancellably
+from skstroke._threads import map_cancellably, map_threads
 from skstroke.svm._active_set import Limits
 from skstroke.svm._expansion import Expansion, SparseCoefs
-from skstroke.svm._gram import no_block
 from skstroke.svm._kernel import LANES, Lifted
 from skstroke.svm._ledger import (
+    GAVE_UP,
     OPTIMAL,
     UNCHECKED,
     new_ledger,
@@ -25,6 +25,7 @@ from skstroke.svm._ledger import (
     set_coefs,
     sparse_coefs,
 )
+from skstroke.svm._linear import weight_vectors
 from skstroke.svm._problem import Tasks
 from skstroke.svm._smo import MAX_BLOCK
 from skstroke.svm._solution import Guess, Settings, Solution
@@ -37,6 +38,9 @@ _LEAST_STAGE_WORK = 5e5  # In kernel values: a stage with fewer is not worth its
 _STAGE_TOL, _LAST_STAGE_TOL = 0.1, 0.02
 _GUESS_SHARE = 0.12  # Of its samples, those that a task rechecks rather than wait for a scan.
 _MAX_CHUNKS, _MEMBERS_PER_CHUNK = 64, 10_000
+# Starting a thread that can be cancelled would take a small problem as long as its work. Instead,
+# it returns after so many steps that Ctrl-C waits for a second at most.
+_BRIEF_MEMBERS, _BRIEF_PRODUCT, _BRIEF_STEPS = 20_000, 2e8, 50_000
 
 
 class Solver:
@@ -137,27 +141,38 @@ class Solver:
 
     def _advance(self, tasks: np.ndarray, tol: float, policy: Policy) -> None:
         """Let each of `tasks` work on the samples seen so far."""
-        settings, ledger, costs = self.settings, self.ledger, self.C * self.weights
+        settings, ledger, lifted = self.settings, self.ledger, self.lifted
+        costs = self.C * self.weights
         settings.report(
             f"{len(tasks):,} of {len(ledger.records):,} tasks at work on "
             f"{self.n_seen.sum():,} of {len(ledger.rows):,} samples"
         )
         # The size of a block must not depend on the number of threads, or results would.
         max_block = min(max(math.isqrt(settings.memory // 8) // LANES, 8) * LANES, MAX_BLOCK)
+        records, points, max_steps = ledger.records, lifted.points, settings.max_steps
+        is_brief = len(ledger.coef) <= _BRIEF_MEMBERS and len(points) * points.size < _BRIEF_PRODUCT
+        if is_brief:
+            max_steps = min(int(records["n_steps"].max()) + _BRIEF_STEPS, max_steps)
 
         def advance_chunk(chunk: np.ndarray, cancelled: np.ndarray) -> None:
-            limits = Limits(
-                tol, self.error_share * tol, settings.max_steps, max_block, cancelled, no_block()
-            )
-            advance_tasks(self.lifted, ledger, chunk, costs, self.n_seen, limits, policy)
+            limits = Limits(tol, self.error_share * tol, max_steps, max_block, cancelled)
+            advance_tasks(lifted, ledger, chunk, costs, self.n_seen, limits, policy)
 
         n_chunks = min(1 + len(ledger.coef) // _MEMBERS_PER_CHUNK, _MAX_CHUNKS, len(tasks))
-        if len(self.lifted.gram):  # Neighbouring tasks may share a block.
+        if len(lifted.gram):  # Neighbouring tasks read the same parts of the matrix.
             chunks = np.array_split(tasks, max(n_chunks, 1))
         else:  # The largest first and dealt out in turn, so that the threads finish together.
             tasks = tasks[np.argsort(-ledger.records["n_support"][tasks], kind="stable")]
             chunks = [tasks[at::n_chunks].copy() for at in range(n_chunks)]
-        map_cancellably(advance_chunk, chunks, settings.n_jobs)
+        if not is_brief:
+            map_cancellably(advance_chunk, chunks, settings.n_jobs)
+            return
+        map_threads(
+            partial(advance_chunk, cancelled=np.zeros(1, np.bool_)), chunks, settings.n_jobs
+        )
+        if max_steps < settings.max_steps:
+            paused = (records["status"] == GAVE_UP) & (records["n_steps"] >= max_steps)
+            records["status"][paused] = UNCHECKED
 
     def _scan(self, tasks: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> float:
         """Compute the slack in `tasks` of samples `starts[c]` to `stops[c]` of each class `c`.
@@ -165,9 +180,11 @@ class Solver:
         Returns the cost, as a share of what the tasks would have spent on their own.
         """
         ledger, coding, lifted = self.ledger, self.ledger.coding, self.lifted
-        offsets, centers, values = sparse_coefs(ledger, tasks, self.n_seen)
-        coefs = SparseCoefs(offsets, ledger.rows[centers], values)
-        limit = single_precision_limit(lifted, *coefs, self.error_share * self.settings.tol)
+        offsets, support, values = sparse_coefs(ledger, tasks, self.n_seen)
+        centers, coefs = lifted, SparseCoefs(offsets, ledger.rows[support], values)
+        if lifted.degree == 1:
+            centers, coefs = weight_vectors(lifted, coefs)
+        limit = single_precision_limit(centers, *coefs, self.error_share * self.settings.tol)
         labels = np.arange(len(starts)).repeat(self.class_sizes)
         ranks = np.arange(len(labels)) - ledger.class_offsets[labels]
         samples = np.flatnonzero((ranks >= starts[labels]) & (ranks < stops[labels]))
@@ -181,7 +198,7 @@ class Solver:
             """Scan samples that all take part in the same tasks."""
             label = labels[group[0]]
             here = np.flatnonzero(segment_classes == label)
-            expansion = Expansion(lifted, coefs, owners[here], limit)
+            expansion = Expansion(centers, coefs, owners[here], limit)
             own_tasks, own_segments = tasks[owners[here]], segments[here] - label
 
             def record(places: np.ndarray, sums: np.ndarray) -> None:
@@ -189,7 +206,7 @@ class Solver:
                 record_slack(ledger, own_tasks, own_segments, chunk, labels[chunk], sums)
 
             expansion.visit(record, lifted, ledger.rows[group], n_jobs, cancelled)
-            return len(expansion.centers), np.diff(offsets)[owners[here]].sum()
+            return len(expansion.centers), np.diff(coefs.offsets)[owners[here]].sum()
 
         if len(coding.classes) == coding.n_tasks * len(starts):
             groups = [samples] if len(samples) and len(tasks) else []

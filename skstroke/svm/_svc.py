@@ -23,7 +23,6 @@ from skstroke._validation import (
 from skstroke.multiclass._decomposition import DECOMPOSITIONS, match_tasks
 from skstroke.svm._calibration import fit_temperature, held_out_splits, probabilities
 from skstroke.svm._kernel import Kernel
-from skstroke.svm._machines import as_matrix
 from skstroke.svm._model import Model
 from skstroke.svm._parameters import (
     check_parameters,
@@ -271,7 +270,7 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
     @property
     def dual_coef_(self) -> csr_array:
         """The signed coefficient of each support vector in each task."""
-        return as_matrix(self._model.coefs, len(self._model.vectors))
+        return self._model.coefs.as_matrix(len(self._model.vectors))
 
     @property
     def intercept_(self) -> np.ndarray:

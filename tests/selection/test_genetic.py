@@ -23,6 +23,8 @@ from skstroke.selection._genome import Genome
 from skstroke.svm import KernelSVC
 
 X, Y = load_iris(return_X_y=True)
+# Off their lattice, where samples can lie exactly on a boundary and rounding decides their class.
+X = X + np.random.default_rng(0).uniform(-0.05, 0.05, X.shape)
 SPACE = {"C": (0.01, 1000), "gamma": (1e-5, 0.5)}
 
 

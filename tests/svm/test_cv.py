@@ -50,6 +50,32 @@ def test_a_grid_gives_the_results_of_gridsearchcv(multi_class, cache_size):
     assert_same_search(estimator, grid, *naive.classes(700, n_clusters_per_class=1), cv=3)
 
 
+@pytest.mark.parametrize("multi_class", ["ova", "ovo"])
+def test_every_model_on_a_path_through_kernels_is_optimal(multi_class):
+    X, y = naive.classes(2000, 3, class_sep=1.5)
+    train, models = np.arange(1900), []
+
+    def keep(model, *_):
+        models.append(model)
+        return 0.0
+
+    grid = [
+        {"C": [0.3, 7], "gamma": [2.0, 0.02]},
+        {"C": [0.1, 3], "kernel": ["poly"], "gamma": [0.3], "degree": [4, 1]},
+    ]
+    estimator = KernelSVC(coef0=1, multi_class=multi_class, cache_size=5)
+    KernelSVCCV(estimator, grid, cv=[(train, [1999])], scoring=keep, refit=False).fit(X, y)
+    assert len(models) == 8
+    for model in models:
+        naive.assert_optimal(model, X[train], y[train])
+
+
+def test_a_split_may_repeat_samples():
+    X, y = naive.classes()
+    train = np.random.default_rng(0).integers(0, 250, 400)
+    assert_same_search(EXACT, {"C": [0.1, 3], "gamma": [0.2]}, X, y, cv=[(train, range(250, 300))])
+
+
 def test_groups_and_a_class_that_a_fold_lacks():
     X, y = naive.classes()
     groups = np.where(y == 1, 0, np.arange(len(y)) % 3)

@@ -9,11 +9,12 @@ from scipy.optimize import minimize
 from scipy.sparse import csr_array
 
 from skstroke._exponential import exp2_in_place
-from skstroke.multiclass._decomposition import decode, encode, match_tasks
+from skstroke.multiclass._decomposition import choose, decode, encode, match_tasks
 from skstroke.svm._active_set import subtract_sum
 from skstroke.svm._expansion import Expansion, SparseCoefs
-from skstroke.svm._gram import look_up_block, no_block, with_gram
+from skstroke.svm._gram import look_up_block, symmetric_block, with_gram
 from skstroke.svm._kernel import DOUBLE, SINGLE, Kernel, choose_origin
+from skstroke.svm._linear import weight_vectors
 from skstroke.svm._ranking import top_positions
 from skstroke.svm._smo import gap_and_bias, minimize_on_block
 from tests.svm import naive
@@ -59,25 +60,41 @@ def test_shared_sums(parameters, n_features, limit, error):
 def test_whole_matrix_and_its_blocks(parameters):
     X = np.random.default_rng(0).normal(size=(300, 4))
     gram, rows = with_gram(lift(parameters, X), 2).gram, np.arange(299, 0, -9)
-    assert_allclose(gram, naive.kernel(X, X, *parameters), rtol=1e-5, atol=1e-6)
+    expected = np.pad(naive.kernel(X, X, *parameters), (0, 4))
+    assert_allclose(gram, expected, rtol=1e-5, atol=1e-6)
     assert_array_equal(gram, gram.T)
-    last, buffer = no_block(), np.full(500**2, np.nan, np.float32)
-    for chosen in rows, rows, rows[:-1], rows, rows - 1, np.arange(400) % 300, rows - 1:
+    for chosen in rows, rows[:32], np.arange(390) % 300:
+        buffer = np.full(400**2, np.nan, np.float32)
         expected = np.pad(gram[np.ix_(chosen, chosen)], (0, -len(chosen) % 16))
-        assert_array_equal(look_up_block(gram, chosen, buffer, last), expected)
+        assert_array_equal(look_up_block(gram, chosen, buffer), expected)
+        buffer[:] = np.nan
+        block = symmetric_block(lift(parameters, X), chosen, buffer)
+        assert_allclose(block, expected, rtol=1e-5, atol=1e-6)
 
 
 @pytest.mark.parametrize("has_gram", [False, True])
 @pytest.mark.parametrize("like", [SINGLE, DOUBLE])
 @pytest.mark.parametrize("n_rows", [1, 20, 300])
-def test_one_tasks_sum(has_gram, like, n_rows):
+@pytest.mark.parametrize("parameters", [KERNELS[0], KERNELS[2]])
+def test_one_tasks_sum(has_gram, like, n_rows, parameters):
     rng = np.random.default_rng(0)
     X, centers, coefs = rng.normal(size=(300, 4)), np.arange(1, 300, 2), rng.normal(size=150)
-    lifted, rows, totals = lift(KERNELS[0], X), rng.permutation(300)[:n_rows], np.ones(n_rows)
+    lifted, rows, totals = lift(parameters, X), rng.permutation(300)[:n_rows], np.ones(n_rows)
     lifted = with_gram(lifted, 1) if has_gram else lifted
     subtract_sum(lifted, centers, coefs, rows, totals, like, np.zeros(1, bool))
-    expected = 1 - coefs @ naive.kernel(X[centers], X[rows], *KERNELS[0])
+    expected = 1 - coefs @ naive.kernel(X[centers], X[rows], *parameters)
     assert_allclose(totals, expected, atol=1e-5 if like is SINGLE else 1e-12)
+
+
+def test_weight_vectors_give_the_sums_of_a_linear_kernel():
+    rng = np.random.default_rng(0)
+    X, dense = rng.normal(size=(40, 3)), rng.normal(size=(4, 40)).clip(0)
+    matrix, lifted = csr_array(dense), lift(KERNELS[2], X)
+    centers, coefs = weight_vectors(lifted, SparseCoefs(matrix.indptr, matrix.indices, matrix.data))
+    parts = []
+    expansion = Expansion(centers, coefs, np.arange(4), 0.0)
+    expansion.visit(lambda _, sums: parts.append(sums), lifted, np.arange(40), 1)
+    assert_allclose(np.hstack(parts), dense @ naive.kernel(X, X, *KERNELS[2]))
 
 
 @given(
@@ -98,7 +115,10 @@ def test_smo_reaches_the_optimum_of_a_general_solver(dtype):
     X, y = naive.classes(30, 2)
     gram, signs, coef = naive.kernel(X, X, "rbf", 0.3), 2.0 * y - 1, np.zeros(30)
     lower, upper = np.minimum(2 * signs, 0), np.maximum(2 * signs, 0)
-    minimize_on_block(np.pad(gram, (0, 2)).astype(dtype), coef, lower, upper, signs, 1e-5, 10**5)
+    # The block holds other samples too, which take no part.
+    slots, block = np.random.default_rng(0).permutation(48)[:30], np.eye(48, dtype=dtype)
+    block[np.ix_(slots, slots)] = gram
+    minimize_on_block(block, slots, coef, lower, upper, signs, 1e-5, 10**5)
     expected = minimize(
         lambda coef: coef @ gram @ coef / 2 - signs @ coef,
         np.zeros(30),
@@ -120,6 +140,12 @@ def test_pairs_are_tallied(n_classes):
     votes, confidences = naive.tally(margins, n_classes)
     assert_allclose(decode("ovo_confidence", n_classes, margins), confidences, atol=1e-12)
     assert_allclose(decode("ovo", n_classes, margins), votes + confidences / n_classes)
+    assert ((votes == votes.max(axis=1, keepdims=True)).sum(axis=1) > 1).any()
+    for decomposition, scores in (
+        ("ovo", 100 * votes + confidences),
+        ("ovo_confidence", confidences),
+    ):
+        assert_array_equal(choose(decomposition, n_classes, margins), scores.argmax(axis=1))
 
 
 @pytest.mark.parametrize("decomposition", ["ova", "ovo"])

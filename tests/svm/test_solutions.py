@@ -6,7 +6,7 @@ from libsvm.svmutil import svm_predict, svm_train
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.svm import SVC
 
-from skstroke.svm import KernelSVC
+from skstroke.svm import KernelSVC, _solver
 from tests.svm import naive
 
 KERNELS = {
@@ -123,6 +123,15 @@ def test_parameters_mean_what_they_do_in_svc(class_weight, gamma):
     assert_allclose(ours.intercept_, -theirs.intercept_, atol=1e-4)
     assert_array_equal(np.sort(ours.support_), np.sort(theirs.support_))
     assert_array_equal(ours.n_support_, theirs.n_support_)
+
+
+@pytest.mark.parametrize("n_samples", [300, 3000])
+def test_a_small_problem_goes_on_after_a_pause(n_samples, monkeypatch):
+    monkeypatch.setattr(_solver, "_BRIEF_STEPS", 60)
+    X, y = naive.classes(n_samples, 3)
+    model = KernelSVC(C=5, gamma=0.3).fit(X, y)
+    assert model.n_iter_.min() > 120
+    naive.assert_optimal(model, X, y)
 
 
 def test_weights_are_repetitions():
