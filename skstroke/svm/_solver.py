@@ -11,26 +11,23 @@ from functools import partial
 
 import numpy as np
 
-from skstroke._ink import take_ranges
 from skstroke._threads import map_cancellably, map_threads
 from skstroke.svm._active_set import Limits
-from skstroke.svm._expansion import Expansion, SparseCoefs
+from skstroke.svm._expansion import SparseCoefs
 from skstroke.svm._kernel import LANES, Lifted
 from skstroke.svm._ledger import (
     GAVE_UP,
     OPTIMAL,
     UNCHECKED,
     new_ledger,
-    record_slack,
     set_coefs,
     sparse_coefs,
 )
-from skstroke.svm._linear import weight_vectors
 from skstroke.svm._problem import Tasks
+from skstroke.svm._scan import scan
 from skstroke.svm._smo import MAX_BLOCK
 from skstroke.svm._solution import Guess, Settings, Solution
 from skstroke.svm._task import Policy, advance_tasks
-from skstroke.svm._terms import single_precision_limit
 
 _FIRST_STAGE_SIZE = 128
 _LEAST_STAGE_WORK = 5e5  # In kernel values: a stage with fewer is not worth its fixed cost.
@@ -55,6 +52,7 @@ class Solver:
         self.class_sizes, self.weights, self.settings = tasks.class_sizes, tasks.weights, settings
         self.ledger = new_ledger(tasks.coding, rows, tasks.class_sizes)
         self.n_seen, self.C = np.zeros_like(tasks.class_sizes), 0.0
+        self._newcomers = rows[:0]
         # Of the tolerance, what rounding may take. Few samples can afford more double precision.
         self.error_share = 0.5 if len(rows) > 2000 else 0.125
 
@@ -63,11 +61,11 @@ class Solver:
         ledger, coding = self.ledger, self.ledger.coding
         set_coefs(ledger, guess.tasks, guess.rows, guess.values)
         ledger.records["bias"], self.n_seen = guess.biases, self.class_sizes
-        # A task first attends to the samples that are new to it. A scan checks the others later.
         is_old = np.bincount(guess.rows, minlength=len(ledger.rows)) > 0
+        self._newcomers = np.flatnonzero(~is_old)
+        # A task first attends to the samples that are new to it. A scan checks the others later.
         has_guess = (ledger.records["n_support"] > 0).repeat(np.diff(coding.offsets))
-        samples, _ = take_ranges(ledger.class_offsets, coding.classes)
-        ledger.slack[is_old[samples] & has_guess.repeat(np.diff(ledger.segment_offsets))] = 1
+        ledger.slack[has_guess.repeat(np.diff(ledger.segment_offsets))] = 1
 
     def solve(self, lifted: Lifted, C: float) -> Solution:
         """Solve for the kernel of `lifted`, with `C` times each sample's weight as its bound."""
@@ -86,9 +84,11 @@ class Solver:
         elif is_cold:
             self._grow()
         else:
+            if len(self._newcomers):
+                self._scan(self._pending(), self._newcomers)
             self._approach(self._pending(), _LAST_STAGE_TOL, _GUESS_SHARE * has_leapt)
         while len(pending := self._pending()):
-            scan_cost = self._scan(pending, np.zeros_like(sizes), sizes)
+            scan_cost = self._scan(pending, np.arange(len(self.weights)))
             # Even a scan that shares nothing has the advantage of threads.
             self._advance(pending, tol, Policy(True, min(1.1 * scan_cost, 0.6), 0.0))
         coefs = SparseCoefs(*sparse_coefs(self.ledger, np.arange(len(records)), sizes))
@@ -119,12 +119,14 @@ class Solver:
         firsts = coding.offsets[:-1]
         left, task_size = self._count_doublings(), len(self.ledger.coef) / coding.n_tasks
         least = max(_FIRST_STAGE_SIZE // coding.offsets[1], 2)
+        ranks = np.arange(sizes.sum()) - self.ledger.class_offsets[:-1].repeat(sizes)
         while True:
             n_seen = np.minimum(np.maximum(-(-sizes // 2**left), least), sizes)
             grows = n_seen > self.n_seen
             tasks = np.flatnonzero(np.logical_or.reduceat(grows[coding.classes], firsts))
+            is_new = (ranks >= self.n_seen.repeat(sizes)) & (ranks < n_seen.repeat(sizes))
             if self.n_seen.any():
-                self._scan(tasks, self.n_seen, n_seen)
+                self._scan(tasks, np.flatnonzero(is_new))
             self.n_seen = n_seen
             if not left:
                 self._approach(tasks, _LAST_STAGE_TOL, _GUESS_SHARE)
@@ -174,49 +176,6 @@ class Solver:
             paused = (records["status"] == GAVE_UP) & (records["n_steps"] >= max_steps)
             records["status"][paused] = UNCHECKED
 
-    def _scan(self, tasks: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> float:
-        """Compute the slack in `tasks` of samples `starts[c]` to `stops[c]` of each class `c`.
-
-        Returns the cost, as a share of what the tasks would have spent on their own.
-        """
-        ledger, coding, lifted = self.ledger, self.ledger.coding, self.lifted
-        offsets, support, values = sparse_coefs(ledger, tasks, self.n_seen)
-        centers, coefs = lifted, SparseCoefs(offsets, ledger.rows[support], values)
-        if lifted.degree == 1:
-            centers, coefs = weight_vectors(lifted, coefs)
-        limit = single_precision_limit(centers, *coefs, self.error_share * self.settings.tol)
-        labels = np.arange(len(starts)).repeat(self.class_sizes)
-        ranks = np.arange(len(labels)) - ledger.class_offsets[labels]
-        samples = np.flatnonzero((ranks >= starts[labels]) & (ranks < stops[labels]))
-        segments, segment_offsets = take_ranges(coding.offsets, tasks)
-        owners = np.arange(len(tasks)).repeat(np.diff(segment_offsets))
-        segment_classes = coding.classes[segments]
-
-        def scan_group(
-            n_jobs: int | None, group: np.ndarray, cancelled: np.ndarray | None = None
-        ) -> tuple[int, int]:
-            """Scan samples that all take part in the same tasks."""
-            label = labels[group[0]]
-            here = np.flatnonzero(segment_classes == label)
-            expansion = Expansion(centers, coefs, owners[here], limit)
-            own_tasks, own_segments = tasks[owners[here]], segments[here] - label
-
-            def record(places: np.ndarray, sums: np.ndarray) -> None:
-                chunk = group[places]
-                record_slack(ledger, own_tasks, own_segments, chunk, labels[chunk], sums)
-
-            expansion.visit(record, lifted, ledger.rows[group], n_jobs, cancelled)
-            return len(expansion.centers), np.diff(coefs.offsets)[owners[here]].sum()
-
-        if len(coding.classes) == coding.n_tasks * len(starts):
-            groups = [samples] if len(samples) and len(tasks) else []
-        else:
-            by_class = np.split(samples, samples.searchsorted(ledger.class_offsets[1:-1]))
-            groups = [by_class[c] for c in np.unique(segment_classes) if len(by_class[c])]
-        # Threads go to the groups if there are enough to keep them busy, else to their chunks.
-        if len(groups) > 8:
-            counts = map_cancellably(partial(scan_group, 1), groups, self.settings.n_jobs)
-        else:
-            counts = [scan_group(self.settings.n_jobs, group) for group in groups]
-        n_centers, n_terms = np.reshape(counts, (-1, 2)).sum(axis=0)
-        return float(n_centers / max(n_terms, 1))
+    def _scan(self, tasks: np.ndarray, samples: np.ndarray) -> float:
+        error, n_jobs = self.error_share * self.settings.tol, self.settings.n_jobs
+        return scan(self.lifted, self.ledger, self.n_seen, tasks, samples, error, n_jobs)
