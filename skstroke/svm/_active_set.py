@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skstroke._jit import jit
-from skstroke.svm._gram import SMALL_GRAM, look_up_block, subtract_looked_up, symmetric_block
+from skstroke.svm._gram import SMALL_GRAM, look_up_block, subtract_looked_up
 from skstroke.svm._kernel import (
     LARGEST_SINGLE_SIZE,
     SINGLE_ROUNDING,
@@ -22,7 +22,6 @@ from skstroke.svm._smo import gap_and_bias, minimize_on_block, subtract_rows
 from skstroke.svm._terms import TILE_POINTS, add_terms, subtracting_terms
 
 CONVERGED, IMPRECISE, STOPPED = range(3)
-_MIRRORED_FROM = 200  # Samples, and twice their features: below it, copying costs as much.
 
 
 class Limits(NamedTuple):
@@ -117,11 +116,9 @@ def subtract_sum(
 
 @jit(splice=True)
 def _kernel_block(lifted: Lifted, rows: np.ndarray, buffer: np.ndarray) -> np.ndarray:
-    # The views do nothing, but spare compiling double-precision versions that never run.
-    if buffer.itemsize == 4 and len(lifted.gram):
+    if len(lifted.gram) and buffer.itemsize == 4:
+        # The views do nothing, but spare compiling a double-precision version that never runs.
         return look_up_block(lifted.gram, rows, buffer.view(np.float32)).view(buffer.dtype)
-    if buffer.itemsize == 4 and min(len(rows), 2 * lifted.points.shape[1]) > _MIRRORED_FROM:
-        return symmetric_block(lifted, rows, buffer.view(np.float32)).view(buffer.dtype)
     centers = gather_centers(lifted.points, rows, padded(len(rows)), buffer)[0]
     return kernel_values(centers, gather(lifted.points, rows, buffer), lifted.degree, buffer)
 

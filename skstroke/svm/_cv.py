@@ -18,8 +18,9 @@ from skstroke.svm._svc import KernelSVC
 class KernelSVCCV(RefittedSearch):
     """Search a grid of `KernelSVC` parameters, in a fraction of the time of `GridSearchCV`.
 
-    Each C starts from the solution for the one below it, one pass over a test fold scores every
-    C, and on small data all folds share a kernel matrix. The models are the same, within `tol`.
+    Each candidate starts from the solution for the one before it, one pass over a test fold scores
+    every C, and on small data all folds share a kernel matrix. The models are the same, within
+    `tol`.
 
     Parameters
     ----------
@@ -35,8 +36,8 @@ class KernelSVCCV(RefittedSearch):
     refit : bool, str or callable, default=True
         Fit the best candidate on all the data. With several metrics, the one that decides.
     n_jobs : int or None, default=None
-        How many folds and kernels to work on at once, through joblib. With one, each fit uses
-        the estimator's own threads.
+        How many folds, or on small data kernels, to work on at once, through joblib. With one,
+        each fit uses the estimator's own threads.
     verbose : int, default=0
         Report progress, as joblib does.
 

@@ -28,9 +28,10 @@ class SparseCoefs(NamedTuple):
         return csr_array((self.values, self.rows, self.offsets), shape, copy=True)
 
 
-def chunk_size(n_tasks: int) -> int:
+def chunk_size(n_tasks: int, depth: int) -> int:
     """Return how many samples to compute at a time."""
-    return min(max(_MAX_SUMS // max(n_tasks, 1) // _LEAST_CHUNK, 1) * _LEAST_CHUNK, TILE_POINTS)
+    most = TILE_POINTS * (2 if depth > 200 else 1)  # BLAS repacks wide centres for each chunk.
+    return min(max(_MAX_SUMS // max(n_tasks, 1) // _LEAST_CHUNK, 1) * _LEAST_CHUNK, most)
 
 
 class Expansion:
@@ -40,9 +41,8 @@ class Expansion:
     """
 
     def __init__(self, lifted: Lifted, coefs: SparseCoefs, tasks: np.ndarray, limit: float) -> None:
-        self.n_tasks, self._width = len(tasks), chunk_size(len(tasks))
-        self._lifted = lifted
         n_rows, depth = lifted.points.shape
+        self.n_tasks, self._lifted, self._width = len(tasks), lifted, chunk_size(len(tasks), depth)
         self.centers, self.terms = arrange_terms(*coefs, tasks, n_rows, self._width, depth)
         self._work = len(self.centers) * (depth + 16) + 4 * self.terms.coefs.size
         self._limit = limit

@@ -144,7 +144,8 @@ class FoldScorer:
         self, X: np.ndarray, runs: list[list[KernelSVC]], folds: range
     ) -> list[Sequence[Outcome]]:
         """Return the outcomes on `folds` of each candidate of each run."""
-        svm, outcomes = runs[0][0], []
+        svm = runs[0][0]
+        outcomes: list[Sequence[Outcome]] = []
         stack, has_gram = self._stack(svm, folds), self._gram_pays(svm, len(folds))
         rows = stack.rows if has_gram else np.arange(len(stack.rows))
         path = Path(stack, rows, make_settings(svm))

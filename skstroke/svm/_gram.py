@@ -27,17 +27,21 @@ def gram_pays(n_samples: int, n_tasks: int, memory: int) -> bool:
 
 
 def with_gram(lifted: Lifted, n_jobs: int | None) -> Lifted:
-    """Add the matrix in single precision, as libsvm caches it, unless that would overflow."""
+    """Add the matrix in single precision, as libsvm caches it, unless that would overflow.
+
+    It is padded with zeros to whole vectors.
+    """
     if lifted.sizes.max() > LARGEST_SINGLE_SIZE:
         return lifted
     size, depth = lifted.points.shape
     area = padded(size) ** 2
     # Unlike numba, NumPy asks for huge pages, which are quicker to fill.
     memory = aligned_empty(area, SINGLE) if size <= SMALL_GRAM else np.empty(area, np.float32)
-    gram = _padded_block(size, memory)
-    tiles = gather_centers(lifted.points, np.arange(size), _TILE, SINGLE)
+    gram, rows = memory.reshape(padded(size), -1), np.arange(size)
+    gram[size:] = gram[:, size:] = 0
+    tiles = gather_centers(lifted.points, rows, _TILE, SINGLE)
     map_threads(
-        lambda at: _fill_strip(gram, tiles, lifted, np.arange(at, min(at + _TILE, size)), at),
+        lambda at: _fill_strip(gram, tiles, lifted, rows[at : at + _TILE]),
         range(0, size, _TILE)[::-1],
         n_jobs if size * size * (depth + 30) > _THREAD_WORK else 1,
     )
@@ -45,49 +49,32 @@ def with_gram(lifted: Lifted, n_jobs: int | None) -> Lifted:
 
 
 @jit
-def _fill_strip(
-    matrix: np.ndarray, tiles: np.ndarray, lifted: Lifted, rows: np.ndarray, first: int
-) -> None:
-    """Fill the lines of some `rows`, from line `first` on, up to the diagonal and mirrored."""
-    points, buffer = gather(lifted.points, rows, matrix[0]), aligned_empty(_TILE**2, matrix[0])
+def _fill_strip(gram: np.ndarray, tiles: np.ndarray, lifted: Lifted, rows: np.ndarray) -> None:
+    """Fill consecutive `rows` up to the diagonal, and their mirror image."""
+    first = rows[0]
+    points, buffer = gather(lifted.points, rows, gram[0]), aligned_empty(_TILE**2, gram[0])
     for start in range(0, first + 1, _TILE):
         values = kernel_values(tiles[start // _TILE], points, lifted.degree, buffer)
         height = _TILE if start < first else len(rows)
         for k in range(height):
-            source, target = values[k], matrix[start + k, first:]
+            source, target = values[k], gram[start + k, first:]
             for i in range(len(rows)):
                 target[i] = source[i]
         for low in range(0, height, LANES):  # A cache line of each target at a time.
             # Within the diagonal tile, too, which is then symmetric.
             for i in range(0 if start < first else low, len(rows)):
                 for k in range(low, min(low + LANES, height if start < first else i)):
-                    matrix[np.uint64(first + i), np.uint64(start + k)] = values[np.uint64(k), i]
-
-
-@jit
-def _padded_block(size: int, buffer: np.ndarray) -> np.ndarray:
-    """Return room for a square matrix, with a border of zeros that completes its vectors."""
-    block = buffer[: padded(size) ** 2].reshape(padded(size), padded(size))
-    for i in range(size, len(block)):
-        for k in range(len(block)):
-            block[i, k] = block[k, i] = 0
-    return block
-
-
-@jit
-def symmetric_block(lifted: Lifted, rows: np.ndarray, buffer: np.ndarray) -> np.ndarray:
-    """Compute half of the matrix of some rows, padded, and mirror it."""
-    block = _padded_block(len(rows), buffer)
-    tiles = gather_centers(lifted.points, rows, np.int64(_TILE), buffer)
-    for first in range(0, len(rows), _TILE):
-        _fill_strip(block, tiles, lifted, rows[first : first + _TILE], first)
-    return block
+                    gram[np.uint64(first + i), np.uint64(start + k)] = values[np.uint64(k), i]
 
 
 @jit
 def look_up_block(gram: np.ndarray, rows: np.ndarray, buffer: np.ndarray) -> np.ndarray:
-    """Return some rows and the same columns, padded."""
-    block = _padded_block(len(rows), buffer)
+    """Return some rows and the same columns, padded with zeros to whole vectors."""
+    size = padded(len(rows))
+    block = buffer[: size**2].reshape(size, size)
+    for i in range(len(rows), size):
+        for k in range(size):
+            block[i, k] = block[k, i] = 0
     for i in range(len(rows)):
         row = np.uint64(rows[i])
         for k in range(i + 1):  # Most of these reads miss the cache, so symmetry halves the time.
@@ -108,14 +95,13 @@ def subtract_looked_up(
         return
     # Whole rows stream from memory several times as fast as chosen entries.
     sums = np.zeros(len(gram))
-    picked, weights = np.zeros(4, np.uint64), np.zeros(4, np.float32)
-    for first in range(0, len(centers), 4):
-        for k in range(4):
-            is_real = first + k < len(centers)
-            picked[k] = centers[first + k * is_real]
-            weights[k] = coefs[first + k] if is_real else 0
-        a, b, c, d = picked[0], picked[1], picked[2], picked[3]
-        coef_a, coef_b, coef_c, coef_d = weights[0], weights[1], weights[2], weights[3]
+    last = len(centers) - 1
+    for k in range(0, len(centers), 4):  # Past the end, the last row counts with no weight.
+        a, b = np.uint64(centers[k]), np.uint64(centers[min(k + 1, last)])
+        c, d = np.uint64(centers[min(k + 2, last)]), np.uint64(centers[min(k + 3, last)])
+        coef_a, coef_b = np.float32(coefs[k]), np.float32(coefs[k + 1] if k + 1 <= last else 0)
+        coef_c = np.float32(coefs[k + 2] if k + 2 <= last else 0)
+        coef_d = np.float32(coefs[k + 3] if k + 3 <= last else 0)
         for i in range(len(gram)):
             sums[i] += (coef_a * gram[a, i] + coef_b * gram[b, i]) + (
                 coef_c * gram[c, i] + coef_d * gram[d, i]

@@ -18,7 +18,7 @@ LANES = 16  # Gathered rows are padded to whole vectors, so that loops have no r
 SINGLE_ROUNDING = float(np.finfo(np.float32).eps) / 2
 LARGEST_SINGLE_SIZE = 1e12  # Beyond this, kernel values come close to overflowing a float32.
 _LARGEST_SIZE = 1e60
-_ORIGIN_SAMPLE = 48
+_ORIGIN_SAMPLE = 20
 
 # A kernel is told which precision to work in by an empty array of that type.
 SINGLE, DOUBLE = np.empty(0, np.float32), np.empty(0, np.float64)

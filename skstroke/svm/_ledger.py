@@ -123,17 +123,16 @@ def sparse_coefs(
     offsets[0] = 0
     for position, task in enumerate(tasks):
         offsets[position + 1] = offsets[position] + ledger.records[task].n_support
-    rows, coefs = np.empty(offsets[-1], np.int64), np.empty(offsets[-1])
+    rows, coefs = np.empty(offsets[-1] + 1, np.int64), np.empty(offsets[-1] + 1)
     count = 0
     for task in tasks:
         for segment in range(coding.offsets[task], coding.offsets[task + 1]):
             label, place = coding.classes[segment], ledger.segment_offsets[segment]
             for i in range(n_seen[label]):
                 value = ledger.coef[np.uint64(place + i)]
-                if value != 0:
-                    rows[count], coefs[count] = ledger.class_offsets[label] + i, value
-                    count += 1
-    return offsets, rows, coefs
+                rows[count], coefs[count] = ledger.class_offsets[label] + i, value
+                count += value != 0
+    return offsets, rows[:count], coefs[:count]
 
 
 def set_coefs(ledger: Ledger, tasks: np.ndarray, rows: np.ndarray, values: np.ndarray) -> None:

@@ -51,7 +51,7 @@ class Machines:
         if self.weights is None:
             self._expansion.visit(finish, samples, rows, n_jobs)
         else:
-            width = 8 * chunk_size(len(self.biases))
+            width = 4 * chunk_size(len(self.biases), X.shape[1])
             for at in range(0, len(X), width):
                 finish(rows[at : at + width], self.weights @ samples.points[at : at + width, :-2].T)
         results = np.empty((len(X), *parts[0][1].shape[1:]), parts[0][1].dtype)

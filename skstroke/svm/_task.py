@@ -237,7 +237,7 @@ def _advance_task(
             rechecked = top_positions(doubts, size)
         elif progress.outcome == IMPRECISE:
             rechecked = positions
-        elif n_guesses > 1.04 * n_support:  # Room for every support vector that is in doubt.
+        elif n_guesses > 2 * n_support:  # Fewer would not repay another optimisation.
             rechecked, n_guesses = top_positions(doubts, n_guesses), 0
         else:
             return UNCHECKED

@@ -24,7 +24,7 @@ _SMALL_PRODUCT = 1_000_000
 class Terms(NamedTuple):
     """Sparse coefficients in fours, ordered by tile of centres and then by task.
 
-    Four `f` adds `coefs[f]` times the kernel with the centres `slots[f]` of its tile to `tasks[f]`.
+    Term `t` adds `coefs[t]` times the kernel with centre `slots[t]` of its tile to `tasks[t // 4]`.
     Reading and writing a task's sum is most of the cost, so even a four that is padded with zeros
     is worth it.
     """
@@ -47,22 +47,21 @@ def _tile_width(n_centers: int, n_points: int, depth: int) -> int:
 
 @jit
 def _zero_terms(width: int, tile_offsets: np.ndarray) -> Terms:
-    size = tile_offsets[-1]
-    slots, coefs = np.zeros((size, 4), np.uint16), np.zeros((size, 4))
-    return Terms(width, tile_offsets, np.zeros(size, np.uint32), slots, coefs)
+    size = tile_offsets[-1]  # Unsigned indices spare numba's check for negative ones.
+    tasks, slots = np.zeros(size, np.uint32), np.zeros(4 * size, np.uint32)
+    return Terms(width, tile_offsets, tasks, slots, np.zeros(4 * size))
 
 
 @jit
 def subtracting_terms(coefs: np.ndarray, depth: int) -> Terms:
     """Return the terms of one task that subtracts `coefs[c]` times the kernel with centre `c`."""
-    size, width = len(coefs), _tile_width(len(coefs), np.int64(TILE_POINTS), depth)
+    size, width = len(coefs), _tile_width(len(coefs), TILE_POINTS, depth)
     tile_offsets = np.empty((size + width - 1) // width + 1, np.int64)
     for tile in range(len(tile_offsets)):
         tile_offsets[tile] = (min(tile * width, size) + 3) // 4
     terms, slot = _zero_terms(width, tile_offsets), 0
     for center in range(size):
-        place = divmod(center, 4)
-        terms.slots[place], terms.coefs[place] = slot, -coefs[center]
+        terms.slots[center], terms.coefs[center] = slot, -coefs[center]
         slot = slot + 1 if slot + 1 < width else 0
     return terms
 
@@ -78,10 +77,10 @@ def arrange_terms(
     depth: int,
 ) -> tuple[np.ndarray, Terms]:
     """Return the rows that `tasks` of a sparse matrix use, and their terms over those centres."""
-    is_used = np.zeros(n_rows, np.bool_)
+    is_used = np.zeros(n_rows, np.int64)
     for task in tasks:
         for entry in range(offsets[task], offsets[task + 1]):
-            is_used[rows[entry]] = True
+            is_used[rows[entry]] = 1
     centers, n_centers = np.empty(n_rows, np.int64), 0
     for row in range(n_rows):
         centers[n_centers] = row
@@ -91,22 +90,23 @@ def arrange_terms(
     for center in range(n_centers):
         tile_of[centers[center]], slot_of[centers[center]] = divmod(center, width)
 
-    tile_offsets = np.zeros((n_centers + width - 1) // width + 1, np.int64)
+    n_tiles = (n_centers + width - 1) // width
+    tile_offsets = np.zeros(n_tiles + 1, np.int64)
     terms = _zero_terms(width, tile_offsets)
     for is_counted in False, True:  # The first pass only finds how much room each tile needs.
-        filled, owners = np.zeros((2, len(tile_offsets)), np.int64)
+        filled, owners = np.zeros(n_tiles, np.int64), np.zeros(n_tiles, np.int64)
         for position, task in enumerate(tasks):
             for entry in range(offsets[task], offsets[task + 1]):
                 tile = tile_of[rows[entry]]
                 if owners[tile] != position:
                     owners[tile], filled[tile] = position, (filled[tile] + 3) // 4 * 4
                 if is_counted:
-                    four, k = divmod(4 * tile_offsets[tile] + filled[tile], 4)
-                    terms.tasks[four] = position
-                    terms.slots[four, k], terms.coefs[four, k] = slot_of[rows[entry]], coefs[entry]
+                    term = 4 * tile_offsets[tile] + filled[tile]
+                    terms.tasks[term // 4], terms.slots[term] = position, slot_of[rows[entry]]
+                    terms.coefs[term] = coefs[entry]
                 filled[tile] += 1
         if not is_counted:
-            for tile in range(len(tile_offsets) - 1):
+            for tile in range(n_tiles):
                 tile_offsets[tile + 1] = tile_offsets[tile] + (filled[tile] + 3) // 4
             terms = _zero_terms(width, tile_offsets)
     return centers[:n_centers], terms
@@ -141,7 +141,8 @@ def add_terms(
     Sums are kept in double precision and in a fixed order, whatever the width of `scores`.
     """
     real = points.dtype.type
-    tile_width, tile_offsets, tasks, slots, coefs = terms
+    tile_width, tile_offsets, tasks = terms[:3]
+    slots, coefs = terms.slots.reshape(len(tasks), 4), terms.coefs.reshape(len(tasks), 4)
     width = scores.shape[1]
     points = points[:1] if width == 1 else points
     buffer = aligned_empty(tile_width * len(points), points[0])

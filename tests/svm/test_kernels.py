@@ -12,7 +12,7 @@ from skstroke._exponential import exp2_in_place
 from skstroke.multiclass._decomposition import choose, decode, encode, match_tasks
 from skstroke.svm._active_set import subtract_sum
 from skstroke.svm._expansion import Expansion, SparseCoefs
-from skstroke.svm._gram import look_up_block, symmetric_block, with_gram
+from skstroke.svm._gram import look_up_block, with_gram
 from skstroke.svm._kernel import DOUBLE, SINGLE, Kernel, choose_origin
 from skstroke.svm._linear import weight_vectors
 from skstroke.svm._ranking import top_positions
@@ -67,9 +67,6 @@ def test_whole_matrix_and_its_blocks(parameters):
         buffer = np.full(400**2, np.nan, np.float32)
         expected = np.pad(gram[np.ix_(chosen, chosen)], (0, -len(chosen) % 16))
         assert_array_equal(look_up_block(gram, chosen, buffer), expected)
-        buffer[:] = np.nan
-        block = symmetric_block(lift(parameters, X), chosen, buffer)
-        assert_allclose(block, expected, rtol=1e-5, atol=1e-6)
 
 
 @pytest.mark.parametrize("has_gram", [False, True])
