@@ -5,7 +5,7 @@ Errors are in percent. A figure in brackets is the paper's.
 
 import warnings
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, partial
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -224,7 +224,7 @@ def genetic_speed() -> None:
             cross_val_score(SVC(**results["params"][index]), columns, y, cv=FOLDS)
 
     with threadpool_limits(1):
-        timings = race({"ours": lambda: search.fit(X, y), "peer": peer}, rounds=2)
+        timings = race({"ours": partial(search.fit, X, y), "peer": peer}, budget=9)
     ours, theirs = n_candidates / timings["ours"].seconds, len(sample) / timings["peer"].seconds
     print_table(
         f"Genetic search, 200 x 1,024, 10-fold, one thread; SVC gets {len(sample)} of its "

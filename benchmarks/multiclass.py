@@ -1,38 +1,26 @@
 """The meta-estimators against scikit-learn's, and the trees, on CROHME's HBF49 features."""
 
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
 from sklearn import multiclass
 from sklearn.linear_model import RidgeClassifier
 from sklearn.naive_bayes import GaussianNB
-from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-from benchmarks.harness import data_path, print_table, race, run_sections, timed
-from skstroke.features import HBF49
-from skstroke.io import read_ink
+from benchmarks.crohme import crohme_features
+from benchmarks.harness import print_table, race, run_sections, timed
 from skstroke.multiclass import OneVsAllClassifier, OneVsOneClassifier, TreeDecompositionClassifier
 from skstroke.svm import KernelSVC
 from skstroke.tree import TwoingTreeClassifier
 
 
-@cache
-def crohme() -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Return the training set and the 2014 test: standardised, clipped, of unit total variance."""
-    train, test = (read_ink(data_path(f"crohme-{part}.zip")) for part in ("train", "2014-test"))
-    X, X_test = (HBF49().transform(symbols.data) for symbols in (train, test))
-    scaler = StandardScaler().fit(X)
-    X, X_test = (scaler.transform(part).clip(-4, 4) / np.sqrt(X.shape[1]) for part in (X, X_test))
-    return X, train.target.astype(str), X_test, test.target.astype(str)
-
-
 def compare(models: dict[str, Any], X: Any, y: Any, X_test: Any, y_test: Any) -> list[dict]:
-    fits = race({name: partial(model.fit, X, y) for name, model in models.items()}, budget=2)
+    fits = race({name: partial(model.fit, X, y) for name, model in models.items()}, 9, budget=3)
     answers = race(
-        {name: partial(model.predict, X_test) for name, model in models.items()}, budget=2
+        {name: partial(model.predict, X_test) for name, model in models.items()}, 60, budget=2
     )
     return [
         {
@@ -46,7 +34,7 @@ def compare(models: dict[str, Any], X: Any, y: Any, X_test: Any, y_test: Any) ->
 
 
 def meta_estimators() -> None:
-    X, y, X_test, y_test = crohme()
+    X, y, X_test, y_test = crohme_features()
     labels, counts = np.unique(y, return_counts=True)
     common, rng = labels[counts.argsort()[-30:]], np.random.default_rng(0)
     train = rng.choice(np.flatnonzero(np.isin(y, common)), 5000, replace=False)
@@ -66,7 +54,7 @@ def meta_estimators() -> None:
 
 
 def trees() -> None:
-    X, y, X_test, y_test = crohme()
+    X, y, X_test, y_test = crohme_features()
     TwoingTreeClassifier().fit(X[::100], y[::100])  # Compiles.
     models = {
         "TwoingTreeClassifier": TwoingTreeClassifier(),
@@ -80,7 +68,7 @@ def trees() -> None:
 
 
 def tree_decomposition() -> None:
-    X, y, X_test, y_test = crohme()
+    X, y, X_test, y_test = crohme_features()
     base = KernelSVC(C=8, gamma=0.7)
     TreeDecompositionClassifier(base, random_state=0).fit(X[::10], y[::10])  # Compiles.
     alone = timed(partial(base.fit, X, y)).seconds

@@ -15,8 +15,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import SVC
 
+from benchmarks.crohme import crohme_features
 from benchmarks.harness import data_path, print_table, race, run_python, run_sections, timed
-from benchmarks.multiclass import crohme
 from skstroke.features import HBF49
 from skstroke.io import read_images, read_ink
 from skstroke.svm import KernelSVC, KernelSVCCV
@@ -32,7 +32,7 @@ def compile_kernels() -> None:
 
 
 def compare_on_crohme(title: str, parameters: dict[str, Any], peers: dict[str, Any]) -> None:
-    X, y, X_test, y_test = crohme()
+    X, y, X_test, y_test = crohme_features()
     compile_kernels()
     models = {
         "KernelSVC, one-vs-all": KernelSVC(**parameters),
@@ -80,7 +80,7 @@ def cubic() -> None:
 
 
 def search() -> None:
-    X, y, X_test, y_test = crohme()
+    X, y, X_test, y_test = crohme_features()
     compile_kernels()
     rows = np.random.default_rng(0).choice(len(X), 20_000, replace=False)
     options = {"param_grid": {"C": [1, 2, 4, 8], "degree": [2, 3, 4]}, "cv": StratifiedKFold(3)}
@@ -108,7 +108,7 @@ def search() -> None:
 
 def shape_cases() -> Iterator[tuple[str, np.ndarray, np.ndarray, dict[str, Any], list[int]]]:
     """Yield a name, data, parameters and numbers of rows. 500 other rows are the test."""
-    X, y, *_ = crohme()
+    X, y, *_ = crohme_features()
     yield "CROHME, 101 classes", X, y, RBF, [100, 1000, 5000, 20_000, 50_000]
     ink = read_ink(data_path("crohme-train.zip")).data
     unclipped = StandardScaler().fit_transform(HBF49().transform(ink))
@@ -155,7 +155,7 @@ def shapes() -> None:
 
 
 def fit_ten_times() -> None:
-    X, y, X_test, y_test = crohme()
+    X, y, X_test, y_test = crohme_features()
     compile_kernels()
     copies = np.tile(X, (10, 1))
     copies[len(X) :] += np.random.default_rng(0).normal(0, 0.1 * X.std(), copies[len(X) :].shape)

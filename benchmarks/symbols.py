@@ -16,14 +16,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_auc_score
-from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.utils import Bunch
 
+from benchmarks.crohme import crohme_features
 from benchmarks.harness import Timing, data_path, print_table, race, run_sections, timed
 from skstroke import Ink, SymbolClassifier, load, save
 from skstroke.datasets import make_symbols
-from skstroke.features import HBF49, with_context
+from skstroke.features import with_context
 from skstroke.io import read_ink
 
 TRAIN, TEST = "crohme-train.zip", "crohme-2014-test.zip"
@@ -70,12 +70,11 @@ def scrambled(ink: Ink) -> list[list[np.ndarray]]:
 
 
 def cost() -> None:
-    train, test = read(TRAIN), read(TEST)
+    test = read(TEST)
     seconds, model = crohme_fit()
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    scaler = StandardScaler().fit(X := HBF49().transform(train.data))
-    X, X_test = (scaler.transform(F).clip(-4, 4) / 7 for F in (X, HBF49().transform(test.data)))
-    peer_seconds, peer = timed(lambda: SVC(C=8, gamma=0.7, cache_size=1000).fit(X, train.target))
+    X, y, X_test, _ = crohme_features()
+    peer_seconds, peer = timed(lambda: SVC(C=8, gamma=0.7, cache_size=1000).fit(X, y))
     symbols = [[stroke.tolist() for stroke in symbol] for symbol in test.data[::50]]
     ours, theirs = race(
         {
