@@ -125,7 +125,7 @@ class TangentNeighborsClassifier(PlaneClassifier):
     """
 
     metric = "tangent"
-    _shortlist_size = 28
+    _shortlist_size = 100
 
     def __init__(
         self,
