@@ -18,7 +18,7 @@ from skstroke._recognizers._scores import (
     class_sums,
     evidence,
     familiarity,
-    fit_brier_temperature,
+    fit_cautious_temperature,
     rank_losers,
 )
 from skstroke._scores import winners
@@ -244,7 +244,7 @@ class Recognizer(ClassifierMixin, BaseEstimator, ABC):
                 break
         if not held_out:
             return _ONE_SAMPLE_TEMPERATURE
-        return fit_brier_temperature(evidence(np.concatenate(scores)), np.concatenate(held_out))
+        return fit_cautious_temperature(evidence(np.concatenate(scores)), np.concatenate(held_out))
 
     def _project(self, samples: Any) -> np.ndarray:
         def project(chunk: Any) -> np.ndarray:

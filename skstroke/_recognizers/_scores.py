@@ -5,9 +5,10 @@ An SVM presses the margins of wrong classes against -1, where their order says l
 
 import numpy as np
 from scipy.optimize import minimize_scalar
-from scipy.special import expit, softmax
+from scipy.special import expit
 
 from skstroke._scores import class_columns
+from skstroke.svm._calibration import fit_temperature, probabilities
 
 _RULED_OUT = -0.7
 _STEEPNESS = 8
@@ -56,20 +57,21 @@ def add_votes(scores: np.ndarray, logits: np.ndarray, columns: np.ndarray) -> np
     return scores
 
 
-def fit_brier_temperature(logits: np.ndarray, labels: np.ndarray) -> float:
-    """Return the temperature that gives the softmax of `logits` the least squared error.
+def fit_cautious_temperature(logits: np.ndarray, labels: np.ndarray) -> float:
+    """Return the likeliest temperature, raised as far as that improves the Brier score.
 
-    The likelihood would heed the many unlikely classes, and leave the best one too sure.
+    The likelihood heeds the many unlikely classes, and can leave the best one too sure. The Brier
+    score alone would choose certainty wherever errors are few.
     """
-    # As in Platt's method, one imagined error keeps a faultless sample from meaning certainty.
-    doubt = 1 / (len(labels) + 2)
-    targets = np.full(logits.shape, doubt / (logits.shape[1] - 1))
-    targets[np.arange(len(labels)), labels] = 1 - doubt
+    likeliest = fit_temperature(logits, labels)
 
-    def loss(log_temperature: float) -> float:
-        return np.square(softmax(logits / np.exp(log_temperature), axis=1) - targets).sum()
+    def loss(temperature: float) -> float:
+        errors = probabilities(logits, temperature)
+        errors[np.arange(len(labels)), labels] -= 1
+        return np.square(errors).sum()
 
-    return float(np.exp(minimize_scalar(loss, bounds=(-4, 4), options={"xatol": 1e-3}).x))
+    bounds = likeliest, 2 * likeliest
+    return float(minimize_scalar(loss, bounds=bounds, options={"xatol": likeliest / 100}).x)
 
 
 def familiarity(scores: np.ndarray) -> np.ndarray:

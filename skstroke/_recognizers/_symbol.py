@@ -29,8 +29,8 @@ _CONTEXT = Block(1.5, standardize=True)
 # How far a copy's pace and context stray from its source's, which would else mark its class.
 _JITTER = 0.3
 _TREMOR = Block(0.5, standardize=True)
-# From this many symbols on, there are enough writers to learn tremor from, and to feed a network.
-_MANY = 5000
+# Tremor and networks need this many symbols, and gain nothing on as few classes as the digits.
+_MANY_SYMBOLS, _FEW_CLASSES = 5000, 10
 # A network sees every row in so many further versions, whose hints stray so far.
 _N_VARIATIONS, _VARIATION_JITTER = 3, 0.1
 
@@ -68,10 +68,10 @@ class SymbolClassifier(Recognizer):
         any units. It helps if all ink comes from devices of one rate, and misleads if not.
     tremor : "auto" or bool, default="auto"
         Use how much the pen turns on a fine scale, which also hints at size, since small symbols
-        are shakier. "auto" does from 5,000 training symbols on.
+        are shakier. "auto" does for 5,000 or more training symbols of over ten classes.
     network : "auto" or bool, default="auto"
         Let small neural networks vote on the classifier's close calls, if there are over two
-        classes. "auto" does from 5,000 training symbols on. It about doubles the time of `fit`.
+        classes. "auto" is as for `tremor`. They take half or more of the time of `fit`.
     keep_direction : "auto" or bool, default="auto"
         Whether the default augmenter and preprocessor respect the direction of strokes. "auto"
         does if one class in twenty is another drawn backward, like a swipe left and a swipe right.
@@ -220,7 +220,7 @@ class SymbolClassifier(Recognizer):
             self.keep_direction_ = _share_of_reversed_classes(samples.ink, y) >= 1 / 20
         else:
             self.keep_direction_ = bool(self.keep_direction)
-        self.tremor_ = _is_on(self.tremor, len(y))
+        self.tremor_ = _is_on(self.tremor, y)
         return super()._fit(samples, y)
 
     def _augment(
@@ -249,7 +249,7 @@ class SymbolClassifier(Recognizer):
     def _variations(
         self, rows: _Symbols, y: np.ndarray, rng: np.random.RandomState
     ) -> Iterator[_Symbols]:
-        if not _is_on(self.network, len(y)) or len(pd.unique(y)) == 2:
+        if not _is_on(self.network, y) or len(pd.unique(y)) == 2:
             return
         augmenter = self._seeded_augmenter(rng)
         if not augmenter.n_copies and not augmenter.min_class_size:
@@ -300,8 +300,10 @@ class SymbolClassifier(Recognizer):
         return tags
 
 
-def _is_on(option: bool | str, n_symbols: int) -> bool:
-    return n_symbols >= _MANY if option == "auto" else bool(option)
+def _is_on(option: bool | str, y: np.ndarray) -> bool:
+    if option == "auto":
+        return len(y) >= _MANY_SYMBOLS and len(pd.unique(y)) > _FEW_CLASSES
+    return bool(option)
 
 
 def _rows_to_copy(

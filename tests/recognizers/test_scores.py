@@ -6,9 +6,10 @@ from skstroke._recognizers._scores import (
     add_votes,
     class_sums,
     evidence,
-    fit_brier_temperature,
+    fit_cautious_temperature,
     rank_losers,
 )
+from skstroke.svm._calibration import fit_temperature
 
 SUMS = class_sums(np.array([[0.0], [2.0], [2.0], [4.0], [9.0]]), np.array([0, 0, 1, 2, 3]), 4)
 
@@ -40,13 +41,26 @@ def test_the_true_temperature_is_found(temperature):
     rng = np.random.default_rng(0)
     logits = rng.normal(0, 2, (5000, 6))
     labels = (logits + rng.gumbel(size=logits.shape)).argmax(axis=1)
-    found = fit_brier_temperature(logits * temperature, labels)
+    found = fit_cautious_temperature(logits * temperature, labels)
     assert found == pytest.approx(temperature, rel=0.05)
 
 
 def test_a_faultless_sample_does_not_mean_certainty():
-    temperature = fit_brier_temperature(np.eye(8), np.arange(8))
-    assert softmax(np.eye(8)[0] / temperature)[0] == pytest.approx(0.9, abs=0.001)
+    temperature = fit_cautious_temperature(np.eye(8), np.arange(8))
+    assert softmax(np.eye(8)[0] / temperature)[0] == pytest.approx(0.9, abs=0.01)
+
+
+def test_one_confident_error_does_not_mean_certainty_either():
+    labels = np.arange(1000) % 4
+    logits = np.eye(4)[np.r_[1, labels[1:]]]
+    assert softmax(logits[0] / fit_cautious_temperature(logits, labels))[0] > 1e-4
+
+
+def test_many_unlikely_classes_do_not_make_the_best_too_sure():
+    rng = np.random.default_rng(0)
+    logits = np.tile(np.r_[1.0, 0.5, np.zeros(200)], (1000, 1))
+    labels = (rng.random(1000) < 0.4).astype(int)
+    assert fit_cautious_temperature(logits, labels) > 1.1 * fit_temperature(logits, labels)
 
 
 def test_a_wild_vote_leaves_finite_scores():

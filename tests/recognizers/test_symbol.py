@@ -68,9 +68,10 @@ def test_all_outputs_agree(n_classes):
     assert small.predict_proba([]).shape == (0, n_classes)
 
 
-@pytest.mark.parametrize(("many", "is_on"), [(40, True), (41, False)])
-def test_tremor_and_networks_start_with_many_symbols(monkeypatch, many, is_on):
-    monkeypatch.setattr(_symbol, "_MANY", many)
+@pytest.mark.parametrize(("many", "few", "is_on"), [(40, 3, True), (41, 3, False), (40, 4, False)])
+def test_tremor_and_networks_start_with_many_symbols_and_classes(monkeypatch, many, few, is_on):
+    monkeypatch.setattr(_symbol, "_MANY_SYMBOLS", many)
+    monkeypatch.setattr(_symbol, "_FEW_CLASSES", few)
     fitted = SymbolClassifier().fit(DIGITS, DIGIT_LABELS)
     assert fitted.tremor_ == (fitted.network_ is not None) == is_on
     assert fitted.set_params(network=False).fit(DIGITS, DIGIT_LABELS).network_ is None
@@ -214,7 +215,9 @@ def test_copies_never_reach_a_calibration_fold(monkeypatch):
             sizes.append(len(X))
             return super().fit(X, y)
 
-    monkeypatch.setattr(_base, "fit_brier_temperature", lambda _, labels: sizes.append(len(labels)))
+    monkeypatch.setattr(
+        _base, "fit_cautious_temperature", lambda _, labels: sizes.append(len(labels))
+    )
     SymbolClassifier(augmenter=InkAugmenter(2), classifier=Spy()).fit(DIGITS, DIGIT_LABELS)
     # Five folds of 32 symbols with two copies each; the 40 originals held out; the final fit.
     assert sizes == [96] * 5 + [40, 120]
