@@ -84,11 +84,11 @@ class FoldScorer:
             for folds in self._fold_sets(svms[runs[0][0]])
         ]
         calls = [(X, [[svms[i] for i in run] for run in runs], folds) for runs, folds in jobs]
-        if len(calls) == 1:
-            results = [self._follow_path(*calls[0])]
-        else:
-            parallel = Parallel(n_jobs, verbose=verbose, prefer="threads")
-            with single_threaded_blas():  # Only the thread that asks first gets its way.
+        with single_threaded_blas():  # Only the thread that asks first gets its way.
+            if len(calls) == 1:
+                results = [self._follow_path(*calls[0])]
+            else:
+                parallel = Parallel(n_jobs, verbose=verbose, prefer="threads")
                 results = parallel(delayed(self._follow_path)(*call) for call in calls)
         outcomes: list[list[Outcome]] = [[] for _ in svms]
         for (runs, _), result in zip(jobs, results, strict=True):

@@ -17,7 +17,6 @@ from skstroke.svm._kernel import (
 )
 
 SMALL_GRAM = 1536  # Up to this many rows, the matrix serves as a block as it is.
-_TILE = 128
 _THREAD_WORK = 50_000_000  # In multiplications.
 
 
@@ -39,10 +38,12 @@ def with_gram(lifted: Lifted, n_jobs: int | None) -> Lifted:
     memory = aligned_empty(area, SINGLE) if size <= SMALL_GRAM else np.empty(area, np.float32)
     gram, rows = memory.reshape(padded(size), -1), np.arange(size)
     gram[size:] = gram[:, size:] = 0
-    tiles = gather_centers(lifted.points, rows, _TILE, SINGLE)
+    # Tiles on the diagonal are computed whole, which tells in a small matrix.
+    width = 80 if size <= SMALL_GRAM else 128
+    tiles = gather_centers(lifted.points, rows, width, SINGLE)
     map_threads(
-        lambda at: _fill_strip(gram, tiles, lifted, rows[at : at + _TILE]),
-        range(0, size, _TILE)[::-1],
+        lambda at: _fill_strip(gram, tiles, lifted, rows[at : at + width]),
+        range(0, size, width)[::-1],
         n_jobs if size * size * (depth + 30) > _THREAD_WORK else 1,
     )
     return lifted._replace(gram=gram)
@@ -51,11 +52,11 @@ def with_gram(lifted: Lifted, n_jobs: int | None) -> Lifted:
 @jit
 def _fill_strip(gram: np.ndarray, tiles: np.ndarray, lifted: Lifted, rows: np.ndarray) -> None:
     """Fill consecutive `rows` up to the diagonal, and their mirror image."""
-    first = rows[0]
-    points, buffer = gather(lifted.points, rows, gram[0]), aligned_empty(_TILE**2, gram[0])
-    for start in range(0, first + 1, _TILE):
-        values = kernel_values(tiles[start // _TILE], points, lifted.degree, buffer)
-        height = _TILE if start < first else len(rows)
+    first, width = rows[0], tiles.shape[2]
+    points, buffer = gather(lifted.points, rows, gram[0]), aligned_empty(width**2, gram[0])
+    for start in range(0, first + 1, width):
+        values = kernel_values(tiles[start // width], points, lifted.degree, buffer)
+        height = width if start < first else len(rows)
         for k in range(height):
             source, target = values[k], gram[start + k, first:]
             for i in range(len(rows)):

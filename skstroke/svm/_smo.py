@@ -40,10 +40,10 @@ def gap_and_bias(
     highest, lowest = -np.inf, np.inf
     free_total, n_free = 0.0, 0
     for i in range(len(coef)):
-        can_rise, can_fall = coef[i] < upper[i], coef[i] > lower[i]
-        highest = max(highest, residuals[i] if can_rise else -np.inf)
-        lowest = min(lowest, residuals[i] if can_fall else np.inf)
-        free_total += residuals[i] if can_rise & can_fall else 0.0
+        can_rise, can_fall, residual = coef[i] < upper[i], coef[i] > lower[i], residuals[i]
+        highest = max(highest, residual if can_rise else -np.inf)
+        lowest = min(lowest, residual if can_fall else np.inf)
+        free_total += residual if can_rise & can_fall else 0.0
         n_free += can_rise & can_fall
     return highest - lowest, free_total / n_free if n_free else (highest + lowest) / 2
 

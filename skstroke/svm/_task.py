@@ -152,24 +152,26 @@ def _store(
 ) -> None:
     """Write back the optimised samples, and update what is known of all."""
     is_known, least_slack = knowledge
+    _, sizes, bounds, coefs, slacks = members
+    rows, new_coefs, _, _, residuals = active
     square = doubt = 0.0
-    for k, i in enumerate(positions):
-        gain = -np.sign(members.bounds[i]) * members.slack[i] - active.residuals[k]
-        change = active.coef[k] - members.coef[i]
-        square += change * gain
-        doubt += abs(change) * progress.noise * lifted.fragility[active.rows[k]]
+    for k in range(len(positions)):
+        i, fragility = np.uint64(positions[k]), lifted.fragility[np.uint64(rows[k])]
+        change = new_coefs[k] - coefs[i]
+        square += change * ((-slacks[i] if bounds[i] > 0 else slacks[i]) - residuals[k])
+        doubt += abs(change) * progress.noise * fragility
     distance = np.sqrt(abs(square) + doubt)
-    for i in range(len(is_known)):
-        least_slack[i] -= distance * members.sizes[i] + abs(progress.shift)
-        is_known[i] = False
-    for k, i in enumerate(positions):
-        slack = -np.sign(members.bounds[i]) * active.residuals[k]
+    for member in range(len(is_known)):
+        least_slack[member] -= distance * sizes[member] + abs(progress.shift)
+        is_known[member] = False
+    for k in range(len(positions)):
+        i, fragility = np.uint64(positions[k]), lifted.fragility[np.uint64(rows[k])]
+        slack = -residuals[k] if bounds[i] > 0 else residuals[k]
         # Slack is stored in single precision, which tells if it has come a long way.
-        error = SINGLE_ROUNDING * abs(slack - members.slack[i])
-        error += progress.noise * lifted.fragility[active.rows[k]]
-        is_known[i] = progress.outcome != IMPRECISE and error <= max_error
-        members.coef[i], members.slack[i] = active.coef[k], slack
-        least_slack[i] = slack if is_known[i] and not active.coef[k] else -np.inf
+        error = SINGLE_ROUNDING * abs(slack - slacks[i]) + progress.noise * fragility
+        is_known[i] = is_precise = (progress.outcome != IMPRECISE) & (error <= max_error)
+        coefs[i], slacks[i] = new_coefs[k], slack
+        least_slack[i] = slack if is_precise & (new_coefs[k] == 0) else -np.inf
 
 
 @jit
