@@ -73,7 +73,7 @@ def check_features(estimator: Any, X: Any, dtype: Any = FLOATS) -> np.ndarray:
     return values if is_clean else validate_data(estimator, X, dtype=dtype, reset=False)
 
 
-def check_features_alone(X: Any) -> np.ndarray:
+def check_finite_matrix(X: Any) -> np.ndarray:
     """Return `X` as finite numbers, whatever its columns."""
     return X if _is_finite_matrix(X) else check_array(X, dtype=FLOATS, input_name="X")
 

@@ -169,7 +169,8 @@ def optimize(
         largest_size = max(largest_size, lifted.sizes[row])
     if single and largest_size > LARGEST_SINGLE_SIZE:
         return Progress(IMPRECISE, 0, 0.0, 0.0)
-    # Where they are most of a small matrix, the samples work on it in place.
+    # Where they are most of a small matrix, the samples work on it in place. Of a sample
+    # that is repeated only one copy can; should the other matter, double precision takes over.
     is_in_place = single and 0 < len(lifted.gram) <= min(SMALL_GRAM, 2 * len(rows))
     buffer = like[:0]
     n_steps, bias, churn = 0, 0.0, 0.0

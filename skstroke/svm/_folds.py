@@ -16,7 +16,7 @@ from sklearn.metrics import check_scoring
 from sklearn.utils.parallel import Parallel, delayed
 
 from skstroke._threads import single_threaded_blas
-from skstroke._validation import check_features_alone, check_sample_weight, encode_labels
+from skstroke._validation import check_finite_matrix, check_sample_weight, encode_labels
 from skstroke.multiclass._decomposition import count_tasks
 from skstroke.svm._gram import gram_pays, with_gram
 from skstroke.svm._held_out import predict_run
@@ -74,7 +74,7 @@ class FoldScorer:
         verbose: int = 0,
     ) -> list[list[Outcome]]:
         """Return each candidate's outcome on each split."""
-        X = check_features_alone(X)
+        X = check_finite_matrix(X)
         if len(X) != len(self.labels):
             raise ValueError(f"X has {len(X)} samples, but y has {len(self.labels)}.")
         svms = [self._variant(candidate) for candidate in candidates]
@@ -102,9 +102,12 @@ class FoldScorer:
         """Group the indices of the candidates into paths of runs, each in rising order of C."""
         paths: dict[str, dict[str, list[int]]] = {}
         for index in sorted(range(len(svms)), key=lambda index: svms[index].C):
-            run = sorted(item for item in candidates[index].items() if item[0] != "C")
+            svm, items = svms[index], sorted(candidates[index].items())
+            # Where a fit is cut short or has several optima, its result depends on its start.
+            is_alone = svm.max_iter != -1 or (svm.kernel == "poly" and svm.coef0 < 0)
+            run = [item for item in items if item[0] != "C" or is_alone]
             others = [item for item in run if item[0] not in _KERNEL_PARAMETERS]
-            path = run if self._gram_pays(svms[index], len(self.splits)) else others
+            path = run if is_alone or self._gram_pays(svm, len(self.splits)) else others
             paths.setdefault(repr(path), {}).setdefault(repr(run), []).append(index)
         return [list(runs.values()) for runs in paths.values()]
 

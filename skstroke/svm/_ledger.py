@@ -108,7 +108,7 @@ def store_members(ledger: Ledger, task: int, members: Members, n_seen: np.ndarra
             k, target = np.uint64(at + i), np.uint64(place + i)
             ledger.coef[target], ledger.slack[target] = coef[k], slack[k]
             n_support += coef[k] != 0
-            n_bounded += abs(coef[k]) >= abs(bounds[k])
+            n_bounded += coef[k] == bounds[k]
         at += count
     ledger.records[task].n_support, ledger.records[task].at_bound = n_support, n_bounded > 0
 

@@ -21,24 +21,21 @@ class Path:
         self, tasks: Tasks, rows: np.ndarray, settings: Settings, guess: Guess | None = None
     ) -> None:
         self._tasks, self._rows, self._settings, self._guess = tasks, rows, settings, guess
-        self._solvers: dict[tuple[int, int], Solver] = {}
+        self._solver: Solver | None = None
 
     def solve(self, lifted: Lifted, Cs: Sequence[float]) -> list[Solution]:
         """Return a solution for each of `Cs`. It is quickest if they rise."""
-        parts = [
-            [self._solver(*batch).solve(lifted, C) for C in Cs]
-            for batch in self._tasks.batches(self._settings.memory)
-        ]
-        return [join_solutions(batches) for batches in zip(*parts, strict=True)]
-
-    def _solver(self, start: int, stop: int) -> Solver:
-        if (start, stop) not in self._solvers:
-            self._solvers.clear()  # Or two ledgers would be alive at once.
-            solver = Solver(self._tasks.slice(start, stop), self._rows, self._settings)
-            if self._guess is not None:
-                solver.start_from(self._guess.slice(start, stop))
-            self._solvers[start, stop] = solver
-        return self._solvers[start, stop]
+        batches, parts = self._tasks.batches(self._settings.memory), []
+        for start, stop in batches:
+            if self._solver is None:
+                tasks = self._tasks.slice(start, stop)
+                self._solver = Solver(tasks, lifted, self._rows, self._settings)
+                if self._guess is not None:
+                    self._solver.start_from(self._guess.slice(start, stop))
+            parts.append([self._solver.solve(lifted, C) for C in Cs])
+            if len(batches) > 1:  # Or two ledgers would be alive at once.
+                self._solver = None
+        return [join_solutions(solutions) for solutions in zip(*parts, strict=True)]
 
 
 def solve(
@@ -52,7 +49,7 @@ def solve(
     """Solve the tasks for one setting."""
     lifted = kernel.lift(X[tasks.rows])
     # Large linear tasks have a quicker way to their sums than to look them up.
-    needs_none = lifted.degree == 1 and tasks.mean_size > SMALL_GRAM
-    if not needs_none and gram_pays(len(tasks.rows), tasks.coding.n_tasks, settings.memory):
+    is_large_linear = lifted.degree == 1 and tasks.mean_size > SMALL_GRAM
+    if not is_large_linear and gram_pays(len(tasks.rows), tasks.coding.n_tasks, settings.memory):
         lifted = with_gram(lifted, settings.n_jobs)
     return Path(tasks, np.arange(len(tasks.rows)), settings, guess).solve(lifted, [C])[0]

@@ -20,6 +20,9 @@ _POSITION_MASK = MAX_BLOCK - 1
 _LEAST_CURVATURE = 1e-12
 # Going a little past each pair's optimum zigzags less, and saves about a tenth of the steps.
 _OVERSHOOT = 1.15
+# Two samples often reach their bounds together. One that rounding left a hair inside would count
+# as free, and could alone decide the intercept.
+_REACHED = 1 - 1e-8
 
 
 @jit(inline=True)
@@ -101,8 +104,8 @@ def minimize_on_block(
         s, t = samples[i], samples[j]
         room_i, room_j = upper[s] - coef[s], coef[t] - lower[t]
         step = min(_OVERSHOOT * (top - gradient[j]) / max(bend, _LEAST_CURVATURE), room_i, room_j)
-        coef[s] = upper[s] if step == room_i else coef[s] + step
-        coef[t] = lower[t] if step == room_j else coef[t] - step
+        coef[s] = upper[s] if step >= _REACHED * room_i else coef[s] + step
+        coef[t] = lower[t] if step >= _REACHED * room_j else coef[t] - step
         rise_barrier[i], fall_barrier[i] = 0 if coef[s] < upper[s] else np.inf, 0
         rise_barrier[j], fall_barrier[j] = 0, 0 if coef[t] > lower[t] else np.inf
 

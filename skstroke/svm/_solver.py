@@ -7,51 +7,35 @@ is at hand, there is nothing left to share, and each task goes straight to its e
 """
 
 import math
-from functools import partial
 
 import numpy as np
 
-from skstroke._threads import map_cancellably, map_threads
-from skstroke.svm._active_set import Limits
 from skstroke.svm._expansion import SparseCoefs
-from skstroke.svm._kernel import LANES, Lifted
-from skstroke.svm._ledger import (
-    GAVE_UP,
-    OPTIMAL,
-    UNCHECKED,
-    new_ledger,
-    set_coefs,
-    sparse_coefs,
-)
+from skstroke.svm._kernel import Lifted
+from skstroke.svm._ledger import OPTIMAL, UNCHECKED, new_ledger, set_coefs, sparse_coefs
 from skstroke.svm._problem import Tasks
+from skstroke.svm._round import run_round
 from skstroke.svm._scan import scan
-from skstroke.svm._smo import MAX_BLOCK
 from skstroke.svm._solution import Guess, Settings, Solution
-from skstroke.svm._task import Policy, advance_tasks
+from skstroke.svm._task import Policy
 
 _FIRST_STAGE_SIZE = 128
 _LEAST_STAGE_WORK = 5e5  # In kernel values: a stage with fewer is not worth its fixed cost.
 # A stage only has to tell which samples matter to the next; the last, to the first full scan.
 _STAGE_TOL, _LAST_STAGE_TOL = 0.1, 0.02
-_GUESS_SHARE = 0.12  # Of its samples, those that a task rechecks rather than wait for a scan.
-_MAX_CHUNKS, _MEMBERS_PER_CHUNK = 64, 10_000
-# Starting a thread that can be cancelled would take a small problem as long as its work. Instead,
-# it returns after so many steps that Ctrl-C waits for a second at most.
-_BRIEF_MEMBERS, _BRIEF_PRODUCT, _BRIEF_STEPS = 20_000, 2e8, 50_000
+_PROBE_SHARE = 0.12  # Of its samples, those that a task rechecks rather than wait for a scan.
 
 
 class Solver:
     """Solve some `tasks` again and again, each time from the last solution.
 
-    Sample `i` of the tasks is row `rows[i]` of any lifted data that it is given.
+    Sample `i` of the tasks is row `rows[i]` of `lifted`, and of any that replaces it.
     """
 
-    lifted: Lifted
-
-    def __init__(self, tasks: Tasks, rows: np.ndarray, settings: Settings) -> None:
+    def __init__(self, tasks: Tasks, lifted: Lifted, rows: np.ndarray, settings: Settings) -> None:
         self.class_sizes, self.weights, self.settings = tasks.class_sizes, tasks.weights, settings
         self.ledger = new_ledger(tasks.coding, rows, tasks.class_sizes)
-        self.n_seen, self.C = np.zeros_like(tasks.class_sizes), 0.0
+        self.lifted, self.C, self.n_seen = lifted, 0.0, np.zeros_like(tasks.class_sizes)
         self._newcomers = rows[:0]
         # Of the tolerance, what rounding may take. Few samples can afford more double precision.
         self.error_share = 0.5 if len(rows) > 2000 else 0.125
@@ -70,9 +54,9 @@ class Solver:
     def solve(self, lifted: Lifted, C: float) -> Solution:
         """Solve for the kernel of `lifted`, with `C` times each sample's weight as its bound."""
         records, sizes, tol = self.ledger.records, self.class_sizes, self.settings.tol
-        has_leapt = self.C > 0 and (lifted is not self.lifted or C < self.C)
-        if has_leapt:
-            self._shrink(lifted, C)
+        is_far = lifted is not self.lifted or C < self.C
+        if is_far:
+            self._carry_over(lifted, C)
         self.lifted, self.C = lifted, C
         # A solution that touches no bound stays optimal when the bounds widen.
         records["status"][records["at_bound"] | (records["status"] != OPTIMAL)] = UNCHECKED
@@ -86,7 +70,7 @@ class Solver:
         else:
             if len(self._newcomers):
                 self._scan(self._pending(), self._newcomers)
-            self._approach(self._pending(), _LAST_STAGE_TOL, _GUESS_SHARE * has_leapt)
+            self._approach(self._pending(), _LAST_STAGE_TOL, _PROBE_SHARE * is_far)
         while len(pending := self._pending()):
             scan_cost = self._scan(pending, np.arange(len(self.weights)))
             # Even a scan that shares nothing has the advantage of threads.
@@ -95,13 +79,14 @@ class Solver:
         converged = records["status"] == OPTIMAL
         return Solution(coefs, records["bias"].copy(), records["n_steps"].copy(), converged)
 
-    def _shrink(self, lifted: Lifted, C: float) -> None:
+    def _carry_over(self, lifted: Lifted, C: float) -> None:
         """Make the last solution a start for a lower C, or for a kernel of larger values.
 
         Its support vectors and the order of its slack are most of what the stages would find.
         """
         growth = np.median(lifted.sizes) / max(np.median(self.lifted.sizes), 1e-100)
-        self.ledger.coef[:] *= min(C / self.C, 1 / max(growth, 1) ** 2)
+        if (scale := min(C / self.C, 1 / max(growth, 1) ** 2)) < 1:
+            self.ledger.coef[:] *= 0.9 * scale  # Clear of the bounds, not within rounding of them.
         self.ledger.records["status"], self.ledger.records["needs_double"] = UNCHECKED, False
 
     def _pending(self) -> np.ndarray:
@@ -129,52 +114,27 @@ class Solver:
                 self._scan(tasks, np.flatnonzero(is_new))
             self.n_seen = n_seen
             if not left:
-                self._approach(tasks, _LAST_STAGE_TOL, _GUESS_SHARE)
+                self._approach(tasks, _LAST_STAGE_TOL, _PROBE_SHARE)
                 return
             self._approach(tasks, _STAGE_TOL, 0.0)
             work = self.ledger.records["n_support"].sum() * task_size / 2**left
             shortfall = _LEAST_STAGE_WORK * math.sqrt(coding.n_tasks) / (work + 1)
             left = max(left - max(int(math.log2(shortfall)), 1), 0)
 
-    def _approach(self, tasks: np.ndarray, tol: float, guess: float) -> None:
+    def _approach(self, tasks: np.ndarray, tol: float, probe_share: float) -> None:
         """Come near the optimum from slack that is partly out of date, and so proves nothing."""
-        self._advance(tasks, max(tol, self.settings.tol), Policy(False, 0.0, guess))
+        self._advance(tasks, max(tol, self.settings.tol), Policy(False, 0.0, probe_share))
         self.ledger.records["status"][tasks] = UNCHECKED
 
     def _advance(self, tasks: np.ndarray, tol: float, policy: Policy) -> None:
         """Let each of `tasks` work on the samples seen so far."""
-        settings, ledger, lifted = self.settings, self.ledger, self.lifted
-        costs = self.C * self.weights
-        settings.report(
+        ledger, costs = self.ledger, self.C * self.weights
+        self.settings.report(
             f"{len(tasks):,} of {len(ledger.records):,} tasks at work on "
             f"{self.n_seen.sum():,} of {len(ledger.rows):,} samples"
         )
-        # The size of a block must not depend on the number of threads, or results would.
-        max_block = min(max(math.isqrt(settings.memory // 8) // LANES, 8) * LANES, MAX_BLOCK)
-        records, points, max_steps = ledger.records, lifted.points, settings.max_steps
-        is_brief = len(ledger.coef) <= _BRIEF_MEMBERS and len(points) * points.size < _BRIEF_PRODUCT
-        if is_brief:
-            max_steps = min(int(records["n_steps"].max()) + _BRIEF_STEPS, max_steps)
-
-        def advance_chunk(chunk: np.ndarray, cancelled: np.ndarray) -> None:
-            limits = Limits(tol, self.error_share * tol, max_steps, max_block, cancelled)
-            advance_tasks(lifted, ledger, chunk, costs, self.n_seen, limits, policy)
-
-        n_chunks = min(1 + len(ledger.coef) // _MEMBERS_PER_CHUNK, _MAX_CHUNKS, len(tasks))
-        if len(lifted.gram):  # Neighbouring tasks read the same parts of the matrix.
-            chunks = np.array_split(tasks, max(n_chunks, 1))
-        else:  # The largest first and dealt out in turn, so that the threads finish together.
-            tasks = tasks[np.argsort(-ledger.records["n_support"][tasks], kind="stable")]
-            chunks = [tasks[at::n_chunks].copy() for at in range(n_chunks)]
-        if not is_brief:
-            map_cancellably(advance_chunk, chunks, settings.n_jobs)
-            return
-        map_threads(
-            partial(advance_chunk, cancelled=np.zeros(1, np.bool_)), chunks, settings.n_jobs
-        )
-        if max_steps < settings.max_steps:
-            paused = (records["status"] == GAVE_UP) & (records["n_steps"] >= max_steps)
-            records["status"][paused] = UNCHECKED
+        error, settings = self.error_share * tol, self.settings._replace(tol=tol)
+        run_round(self.lifted, ledger, self.n_seen, tasks, costs, policy, error, settings)
 
     def _scan(self, tasks: np.ndarray, samples: np.ndarray) -> float:
         error, n_jobs = self.error_share * self.settings.tol, self.settings.n_jobs

@@ -43,13 +43,13 @@ class Policy(NamedTuple):
     """What a task may take for granted, and how much it does for itself.
 
     It computes its doubtful samples if that costs at most `recheck_share` of computing all of
-    them afresh. If not, it tries only the likeliest violators, `guess_share` of its samples, and
+    them afresh. If not, it tries only the likeliest violators, `probe_share` of its samples, and
     leaves the rest to a scan that all tasks share.
     """
 
     slack_is_current: bool
     recheck_share: float
-    guess_share: float
+    probe_share: float
 
 
 class Knowledge(NamedTuple):
@@ -204,7 +204,7 @@ def _advance_task(
     start_is_exact = policy.slack_is_current and 4 * largest_slack * SINGLE_ROUNDING < limits.error
     positions = _choose_active(members, knowledge.is_known)
     rechecked, reference = positions[:0] if policy.slack_is_current else positions, nothing
-    n_rounds, n_guesses = 0, int(size * policy.guess_share)
+    n_rounds, n_probes = 0, int(size * policy.probe_share)
     while True:
         if len(rechecked):
             _recompute_slack(lifted, members, rechecked, record.bias, reference, limits)
@@ -239,8 +239,8 @@ def _advance_task(
             rechecked = top_positions(doubts, size)
         elif progress.outcome == IMPRECISE:
             rechecked = positions
-        elif n_guesses > 2 * n_support:  # Fewer would not repay another optimisation.
-            rechecked, n_guesses = top_positions(doubts, n_guesses), 0
+        elif n_probes > 2 * n_support:  # Fewer would not repay another optimisation.
+            rechecked, n_probes = top_positions(doubts, n_probes), 0
         else:
             return UNCHECKED
         reference = start if is_relative else nothing

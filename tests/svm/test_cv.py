@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
+from sklearn.datasets import make_blobs
 from sklearn.model_selection import GridSearchCV, GroupKFold, KFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
@@ -68,6 +69,25 @@ def test_every_model_on_a_path_through_kernels_is_optimal(multi_class):
     assert len(models) == 8
     for model in models:
         naive.assert_optimal(model, X[train], y[train])
+
+
+@pytest.mark.parametrize("n_samples", [200, 1200])
+@pytest.mark.parametrize("seed", range(4))
+def test_the_intercept_is_right_when_every_coefficient_is_at_a_bound(n_samples, seed):
+    X, y = make_blobs(n_samples, centers=[[0, 0], [2, 2]], random_state=seed)
+    grid = {"gamma": [0.001, 0.01], "C": [0.01, 0.1, 1, 10]}
+    ours, theirs = (
+        search.fit(X, y).cv_results_["mean_test_score"]
+        for search in (KernelSVCCV(EXACT, grid, cv=2), GridSearchCV(SVC(tol=1e-5), grid, cv=2))
+    )
+    assert_allclose(ours, theirs)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("options", [{"max_iter": 30}, {"kernel": "poly", "coef0": -1}])
+def test_a_result_that_depends_on_its_start_starts_afresh(options):
+    estimator = KernelSVC(cache_size=0.2, gamma=0.2, **options)
+    assert_same_search(estimator, {"C": [1, 2], "degree": [3, 2]}, *naive.classes(), cv=2)
 
 
 def test_a_split_may_repeat_samples():

@@ -6,7 +6,7 @@ from libsvm.svmutil import svm_predict, svm_train
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.svm import SVC
 
-from skstroke.svm import KernelSVC, _solver
+from skstroke.svm import KernelSVC, _round
 from tests.svm import naive
 
 KERNELS = {
@@ -127,7 +127,7 @@ def test_parameters_mean_what_they_do_in_svc(class_weight, gamma):
 
 @pytest.mark.parametrize("n_samples", [300, 3000])
 def test_a_small_problem_goes_on_after_a_pause(n_samples, monkeypatch):
-    monkeypatch.setattr(_solver, "_BRIEF_STEPS", 60)
+    monkeypatch.setattr(_round, "_WORK_BETWEEN_PAUSES", 200 * n_samples)
     X, y = naive.classes(n_samples, 3)
     model = KernelSVC(C=5, gamma=0.3).fit(X, y)
     assert model.n_iter_.min() > 120
