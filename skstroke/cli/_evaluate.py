@@ -23,14 +23,14 @@ def run(args: Namespace) -> None:
         )
     if args.folds == 1:
         raise ValueError("--folds must be at least 2.")
-    on_training_data = args.test == args.data  # That can only be meant.
-    if args.test and not on_training_data:
-        check_apart(args.data, args.test)
     names = args.model or ["default"]
     data = read_data(args.data, args.folder_labels)
-    require_labels(data)
     models = make_models(names, data.kind)
     tested = read_data(args.test, args.folder_labels) if args.test else data
+    on_training_data = args.test == args.data  # That can only be meant.
+    if args.test and not on_training_data:
+        check_apart(data, tested)
+    require_labels(data)
     require_labels(tested)
     if tested.kind != data.kind:
         raise ValueError(f"{data.name} holds {data.kind}, but {tested.name} holds {tested.kind}.")

@@ -50,19 +50,15 @@ def require_labels(data: Bunch) -> None:
         )
 
 
-def check_apart(train: Sequence[str], test: Sequence[str]) -> None:
-    """Refuse paths that overlap, by which the same samples would both train and test a model."""
-    sides = [
-        {Path(os.path.realpath(os.path.expanduser(path))): path for path in paths}  # noqa: PTH111
-        for paths in (train, test)
-    ]
-    for outer, inner in sides, sides[::-1]:
-        for place, path in inner.items():
-            if holder := next((outer[up] for up in (place, *place.parents) if up in outer), None):
-                raise ValueError(
-                    f"{path} is read with {holder} already, so its samples would both train and "
-                    "test. Name files or folders that do not overlap."
-                )
+def check_apart(train: Bunch, test: Bunch) -> None:
+    """Refuse a file that both sets were read from, under whatever names."""
+    trained = {os.path.realpath(source): source for source in train.meta["source"].unique()}
+    for source in test.meta["source"].unique():
+        if twin := trained.get(os.path.realpath(source)):
+            raise ValueError(
+                f"{source} is read for training already, as {twin}, so its samples would both "
+                "train and test. Name files or folders that do not overlap."
+            )
 
 
 def check_output(path: Path, *inputs: Bunch) -> None:

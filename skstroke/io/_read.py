@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from fnmatch import fnmatchcase
 from functools import cache
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,6 +20,7 @@ from sklearn.utils import Bunch
 from skstroke._garbage import collector_paused
 from skstroke.io._sources import READ_ERRORS, File, list_files
 
+_BY_NAME = attrgetter("name")
 _META = pd.Index(["source", "writer", "expression"])
 _SKIPPED = pd.Index(["source", "reason"])
 
@@ -45,27 +47,24 @@ def open_files(
 ) -> Iterator[list[File]]:
     """Give the files of all paths, in order of path, and each only once."""
     with collector_paused(), ExitStack() as stack:
-        listings = [list_files(path, stack) for path in paths]
-        files = listings[0] if len(listings) == 1 else _without_overlap(listings)
+        files = [file for path in paths for file in sorted(list_files(path, stack), key=_BY_NAME)]
         if pattern is not None:
             patterns = as_list(pattern)
             files = [f for f in files if f.broken or any(fnmatchcase(f.name, p) for p in patterns)]
-        yield sorted(files, key=lambda file: file.name)
+        yield sorted(_without_overlap(files), key=_BY_NAME)
 
 
-def _without_overlap(listings: list[list[File]]) -> list[File]:
-    """Join the files of several paths. One read twice would be on both sides of a fold."""
-    real_folder = cache(os.path.realpath)
-    owners: dict[tuple[str, str], tuple[int, File]] = {}
-    files = []
-    for number, listing in enumerate(listings):
-        for file in listing:
-            place = real_folder(file.folder), posixpath.basename(file.name)
-            owner, first = owners.setdefault(place, (number, file))
-            first.named |= file.named
-            if owner == number:  # An archive may hold several members of one name.
-                files.append(file)
-    return files
+def _without_overlap(files: list[File]) -> Iterator[File]:
+    """Keep one name of each file. One read twice would be on both sides of a fold."""
+    real_folder = cache(os.path.realpath)  # Resolving every file would slow large folders down.
+    kept: dict[tuple[str, str], File] = {}
+    for file in sorted(files, key=attrgetter("linked")):
+        folder, name = os.path.split(os.path.realpath(file.name) if file.linked else file.name)
+        first = kept.setdefault((real_folder(folder), name), file)
+        first.named |= file.named
+        # An archive may hold several members of one name.
+        if first is file or (file.archive is not None and file.archive is first.archive):
+            yield file
 
 
 def read_files(

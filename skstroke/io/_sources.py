@@ -47,6 +47,7 @@ class File:
     root: str  # The folder or archive that it cannot refer out of.
     archive: dict[str, "File"] | None = None
     named: bool = False  # By the user, as opposed to found.
+    linked: bool = False  # It is itself a symbolic link.
     broken: bool = False  # An archive or folder that would not open: `load` says why.
     companions: list[str] = field(default_factory=list)
     bytes_read: int = 0
@@ -106,7 +107,7 @@ def list_files(source: Any, open_files: ExitStack) -> list[File]:
     if not path.is_file():
         raise ValueError(f"{name}: not a regular file or folder")
     if not ARCHIVE.search(name):
-        return [_on_disk(name, path.parent.as_posix(), named=True)]
+        return [_on_disk(name, path.parent.as_posix(), named=True, linked=path.is_symlink())]
     try:
         stream = open_files.enter_context(path.open("rb"))
         return _unpack(Unpacker(path.stat().st_size), name, stream)
@@ -149,19 +150,19 @@ def _walk(root: str, folder: str, above: frozenset[str] = frozenset()) -> Iterat
                 data = Path(name).read_bytes()  # A folder may hold more than can stay open.
                 yield from _unpack(Unpacker(len(data)), name, BytesIO(data))
             else:
-                yield _on_disk(name, root)
+                yield _on_disk(name, root, linked=entry.is_symlink())
         except READ_ERRORS as error:
             yield _broken(name, root, error)
 
 
-def _on_disk(name: str, root: str, named: bool = False) -> File:
+def _on_disk(name: str, root: str, named: bool = False, linked: bool = False) -> File:
     def load(size: int) -> bytes:
         with open(name, "rb") as stream:  # noqa: PTH123  (a Path would double the time)
             if not name.lower().endswith(PACKED):
                 return stream.read(size)
             return Unpacker(os.fstat(stream.fileno()).st_size).decompress(name, stream, size)
 
-    return File(name, load, root, named=named)
+    return File(name, load, root, named=named, linked=linked)
 
 
 def _broken(name: str, root: str, error: Exception) -> File:

@@ -161,8 +161,8 @@ def test_show_without_a_screen_still_describes_the_data(run):
         ("evaluate scans --model hbf49", "takes ink"),
         ("evaluate train.csv --test scans", "holds images"),
         ("evaluate train.csv --test test.csv --by-writer", "excludes"),
-        ("evaluate scans --test scans/1", "scans/1 is read with scans already"),
-        ("evaluate train.csv --test .", "train.csv is read with . already"),
+        ("evaluate scans --test scans/1", "is read for training already, as scans/1/"),
+        ("evaluate scans/1 --test scans", "is read for training already, as scans/1/"),
         ("evaluate train.csv --test scans/../train.csv", "both train and test"),
         ("evaluate --test test.csv", "needs training data"),
         ("evaluate train.csv --report absent/report.html", "no folder"),
@@ -197,3 +197,19 @@ def test_the_thesis_pipeline_on_other_writers_of_real_gestures(run, data_dir):
         "evaluate", data_dir / "mmg.zip", "--model", "hbf49", "--by-writer", "--folds", 2, "--json"
     ).out
     assert json.loads(out)["accuracy"] > 0.95
+
+
+def test_overlapping_training_paths_are_read_once(run, files, tmp_path):
+    (tmp_path / "link.csv").symlink_to(files / "train.csv")
+    alone = json.loads(run("evaluate", "train.csv", "--folds", 2, "--json").out)
+    for other in tmp_path / "link.csv", tmp_path, "scans/../train.csv":
+        both = json.loads(run("evaluate", "train.csv", other, "--folds", 2, "--json").out)
+        for key in "n_train", "n_test", "accuracy":
+            assert both[key] == alone[key]
+
+
+def test_a_link_cannot_bring_training_data_into_the_test_set(run, files, tmp_path):
+    (tmp_path / "link.csv").symlink_to(files / "train.csv")
+    outcome = run("evaluate", "train.csv", "--test", tmp_path)
+    assert outcome.status
+    assert "link.csv is read for training already, as train.csv" in outcome.err

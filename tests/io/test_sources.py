@@ -101,6 +101,19 @@ def test_a_folder_without_ink(tmp_path):
         read_ink(tmp_path)
 
 
+def test_a_file_is_read_once_whatever_links_lead_to_it(folder):
+    for link, target in (
+        ("0.bak", "a.inkml"),
+        ("e.inkml", "a.inkml"),
+        ("f", "b"),
+        ("g.zip", "c.zip"),
+    ):
+        (folder / "set" / link).symlink_to(target)
+    assert read_ink(folder / "set").target.tolist() == list("abcd")
+    assert read_ink([folder / "set/e.inkml", folder / "set/a.inkml"]).target.tolist() == ["a"]
+    assert read_ink(folder / "set", pattern="*/e.inkml").target.tolist() == ["a"]
+
+
 def test_a_link_up_the_tree_is_not_followed(folder):
     (folder / "set/b/up").symlink_to(folder / "set")
     assert read_ink(folder / "set").target.tolist() == list("abcd")
