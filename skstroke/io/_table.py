@@ -14,6 +14,7 @@ from skstroke.io._sources import File
 from skstroke.io._symbols import Symbol, decode
 from skstroke.io._table_columns import find_roles, names_both_axes, unknown_columns
 from skstroke.io._table_numbers import Place, read_points
+from skstroke.io._table_seams import first_seam
 
 MAX_TITLE_ROWS = 100
 
@@ -130,10 +131,9 @@ def _symbols(
         if (other := given[values[role][sample[given]] != codes[role][given]]).size:
             raise ValueError(f"the {role} changes within a symbol on {place(other[-1])}. {remedy}")
 
-    # Where symbols are numbered, a column that changes between strokes describes the strokes.
-    wholes = stroke if "sample" in columns else sample
+    numbered = "sample" in columns
     for at in unknown_columns(header, roles):
-        if (row := _first_seam(column(at), wholes, strip=delimiter is not None)) is not None:
+        if (row := first_seam(column(at), points, sample, stroke, numbered)) is not None:
             raise ValueError(
                 f"the column {header[at]!r} changes within a symbol on {place(row)}. If it tells "
                 "symbols, strokes or writers apart, name it sample, stroke or writer; else drop it"
@@ -147,25 +147,6 @@ def _symbols(
         shared = int(values["expression"][number])
         expression = shared if shared >= 0 else len(texts["expression"]) - 1 + int(number)
         yield Symbol(f"the symbol from {place(row)}", its_strokes, label, writer, expression)
-
-
-def _first_seam(cells: Any, wholes: np.ndarray, strip: bool) -> int | None:
-    """Return the first row at which `cells` cut one of the `wholes` as an identifier would.
-
-    Unlike a measurement, it holds for several rows, and never returns to an earlier value.
-    """
-    try:
-        codes = _factorize(cells, strip)[0]
-    except ValueError:  # Lists and objects identify nothing.
-        return None
-    codes = codes[np.maximum.accumulate((codes >= 0) * np.arange(len(codes)))]  # Fill blanks.
-    parts = _pairs(wholes, codes)
-    sizes = np.bincount(parts)
-    if (np.diff(parts) < 0).any() or 2 * len(sizes) > len(parts):
-        return None
-    lasts = (sizes[parts] > 1) & (codes >= 0)
-    seams = (np.diff(parts) > 0) & (np.diff(wholes) == 0) & lasts[:-1] & lasts[1:]
-    return int(seams.argmax()) + 1 if seams.any() else None
 
 
 def _pairs(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -21,11 +21,9 @@ _NAMES = {
     "expression": [f"expression{_ID}?"],
 }
 _PEN_STATE = re.compile(r"(is)?pen(state|status|up|down)?|.*stroke(start|end)|(new|endof)stroke")
-# What may change within a symbol. Any other column that does may be what tells symbols apart.
-_MEASURES = re.compile(
-    r"[tpzvw]|ts|ms|[dv][xyt]|(stroke|trace).*|.*(time|date|stamp|sec|duration|elapsed|frame|press|"
-    r"force|tilt|azimuth|altitude|elevation|twist|angle|speed|velocity|width|size|radius|length|"
-    r"colou?r|tool|brush|button|event|note|comment|remark).*"
+# A drawing may change pens between strokes, which by its shape alone could be a new symbol.
+_PEN = re.compile(
+    r"(stroke|pen|line|brush)?(colou?r|width|size)|tool|brush|(pointer|touch|pen)(id|type)"
 )
 
 
@@ -61,8 +59,6 @@ def names_both_axes(header: list[str]) -> bool:
 
 
 def unknown_columns(header: list[str], roles: dict[str, int]) -> list[int]:
-    """Return the positions of the columns that have no role and are no known measurement."""
-    names = ((at, _plain(name)) for at, name in enumerate(header) if at not in roles.values())
-    return [
-        at for at, name in names if not (_MEASURES.fullmatch(name) or _PEN_STATE.fullmatch(name))
-    ]
+    """Return the positions of the columns that have no role and do not describe the pen."""
+    free = (at for at in range(len(header)) if at not in roles.values())
+    return [at for at in free if not _PEN.fullmatch(_plain(header[at]))]

@@ -1,9 +1,11 @@
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from skstroke import Ink
+from skstroke.datasets import make_symbols
 from skstroke.io import read_ink
 from tests.io.helpers import contents, strokes
 
@@ -52,10 +54,10 @@ def test_writers_may_number_their_samples_afresh(read):
         ("stroke,x,y\n0,1,2\n1,3,4\n0,5,6", "line 4 returns to an earlier stroke"),
         ('label\tx\ty\n"\t1\t2\n"\t3\t4', "line 3 .*holds whole rows"),
         ('x,y,label\n1,2,"\n3,4,"', "line 3 .*holds whole rows"),
-        ("take,x,y\n1,0,0\n1,1,1\n2,2,2\n2,3,3", "'take' changes within a symbol on line 4"),
-        ("nr,x,y\nA,0,0\n,1,1\nB,2,2\n,3,3", "'nr' changes within a symbol on line 4"),
+        ("take,x,y\n1,0,0\n1,1,1\n2,5,0\n2,6,1", "'take' changes within a symbol on line 4"),
+        ("nr,x,y\nA,0,0\n,1,1\nB,5,0\n,6,1", "'nr' changes within a symbol on line 4"),
         ("nr,stroke,x,y\n1,0,0,0\n1,1,1,1\n2,2,2,2\n2,3,3,3", "'nr' changes"),
-        ("who,sample,x,y\nA,1,0,0\nA,1,1,1\nB,1,2,2\nB,1,3,3", "'who' changes"),
+        ("who,sample,x,y\nA,1,0,0\nA,1,1,1\nB,1,5,0\nB,1,6,1", "'who' changes"),
         ("sample,x,y\n1,1,2\n,3,4", "sample is missing on line 3"),
         ("sample,label,x,y\n1,a,1,2\n2,a,3,4\n3,a,5,6", "counts rows"),
         ("label,x,y\né,1,2".encode("cp1252"), "line 2 is not UTF-8"),
@@ -80,6 +82,48 @@ def test_errors(read, text, cause):
 def test_a_column_that_identifies_nothing_is_ignored(name, values):
     frame = pd.DataFrame({"x": range(6), "y": 0})
     assert read_ink(frame.assign(**{name: values})).data == read_ink(frame).data
+
+
+@pytest.fixture(scope="module")
+def drawn():
+    return make_symbols(20, random_state=0).data.to_frame()
+
+
+@pytest.mark.parametrize("absent", [[], ["stroke"], ["sample", "stroke"]])
+def test_clocks_and_slow_measurements_are_ignored(read, drawn, absent):
+    clean, rows = drawn.drop(columns=absent), np.arange(len(drawn))
+    frame = clean.assign(t_ms=rows * 5 // 15.625 * 15.625, pitch=rows // 25, az=rows // 40 % 3)
+    for symbols in read_ink(frame), read("a.csv", frame.to_csv()):
+        assert symbols.data == read_ink(clean).data
+
+
+@pytest.mark.parametrize("name", ["candidate", "section", "trace_group", "frame_id", "take"])
+@pytest.mark.parametrize("period", [2, 20])
+def test_an_identifier_is_noticed_whatever_its_name(drawn, name, period):
+    frame = drawn[["x", "y"]].assign(**{name: drawn["sample"] % period})
+    second = drawn["sample"].searchsorted(1)
+    with pytest.raises(ValueError, match=f"'{name}' changes .* row {second}\\..* name it sample"):
+        read_ink(frame)
+
+
+@pytest.mark.parametrize(
+    ("name", "of_strokes", "is_clear"),
+    [
+        ("contact", [2, 3, 4], True),
+        ("pointerId", range(30), True),
+        ("colour", ["red", "red", "blue"], True),
+        ("take", [0, 0, 1], False),
+        ("take", range(30), False),
+    ],
+)
+def test_a_column_that_changes_between_the_strokes_of_one_symbol(name, of_strokes, is_clear):
+    clean = Ink([[[(0, y), (1, y), (2, y)] for y in range(len(of_strokes))]]).to_frame()
+    frame = clean.drop(columns="sample").assign(**{name: np.repeat(of_strokes, 3)})
+    if is_clear:
+        assert read_ink(frame).data == read_ink(clean).data
+    else:
+        with pytest.raises(ValueError, match=f"'{name}' changes"):
+            read_ink(frame)
 
 
 def test_a_column_may_describe_the_strokes_of_numbered_symbols():
