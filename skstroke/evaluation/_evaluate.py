@@ -123,14 +123,14 @@ def _check_labels(X: Any, y: Any) -> np.ndarray:
     if np.ndim(y) != 1:
         raise ValueError(f"y must hold one label for each sample, but its shape is {np.shape(y)}.")
     check_consistent_length(X, y)
-    return pd.Series(y).infer_objects().to_numpy()
+    labels = pd.Series(y, dtype=object)  # Else a gap makes floats, which merge large integers.
+    return (labels if labels.hasnans else pd.Series(y).infer_objects()).to_numpy()
 
 
 def _without_gaps(y: np.ndarray) -> np.ndarray:
     """Put a label in place of missing ones, which no fold uses, so that all regain their type."""
     if not (missing := pd.isna(y)).any():
         return y
-    # A gap turns integers into floats, and booleans into objects.
     return pd.Series(np.where(missing, y[missing.argmin()], y)).convert_dtypes().to_numpy()
 
 

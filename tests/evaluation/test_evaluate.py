@@ -159,6 +159,16 @@ def test_missing_labels_leave_the_type_of_the_others(kind, form):
         assert list(study.predictions["true"]) == list(y[study.predictions["sample"]].astype(kind))
 
 
+@pytest.mark.parametrize("form", [list, pd.array, pd.Categorical])
+def test_missing_labels_do_not_merge_large_integers(form):
+    labels = form([None, *(2**60 + y[1:]).tolist()])
+    for test in None, (X, labels):
+        study = evaluate(GaussianNB(), X, labels, test=test)
+        assert study.n_classes == 4
+        assert list(study.predictions["true"] - 2**60) == list(y[study.predictions["sample"]])
+        assert set(study.predictions["predicted"] - 2**60) == set(y)
+
+
 def test_a_separate_test_set():
     study = evaluate(GaussianNB(), X[:150], y[:150], test=(X[150:], y[150:]))
     expected = GaussianNB().fit(X[:150], y[:150]).score(X[150:], y[150:])
