@@ -100,7 +100,7 @@ class DigitClassifier(Recognizer):
         return {
             "preprocessor": ImageNormalizer(28, n_jobs=self.n_jobs),
             "augmenter": ImageAugmenter(15, max_samples=40_000, n_jobs=self.n_jobs),
-            "features": GradientMaps(grid_size=7, n_jobs=self.n_jobs),
+            "features": GradientMaps(grid_size=7, invert=False, n_jobs=self.n_jobs),
             "classifier": KernelSVC(C=4, gamma=0.8, n_jobs=self.n_jobs),
         }
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
@@ -24,20 +23,17 @@ _ELEMENTS = {
 
 
 class _ShapeFeatures(ImageTransformer):
-    """Features of the ink's shape, which are the same for dark ink as for light."""
+    """Features of the ink's shape. `fit` settles whether ink is dark or light in all images."""
 
-    invert: str | bool
+    # For a model file that holds neither, ink is high.
+    invert: str | bool = False
+    invert_ = False
 
     def _learn(self, stacks: Sequence[np.ndarray]) -> None:
         self.invert_ = ink_is_low(stacks, self.invert)
 
     def _ink(self, images: np.ndarray) -> np.ndarray:
         return frozen(-images) if self.invert_ else images
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        # The earliest model files have no `invert`, and took ink to be high.
-        fitted = {"invert_": False} if "image_shape_" in state else {}
-        super().__setstate__({"invert": False, **fitted, **state})
 
 
 class GradientMaps(_ShapeFeatures):

@@ -132,3 +132,14 @@ def test_parameters_of_a_default_part_need_that_part():
         DigitClassifier().set_params(classifier__C=1)
     part = DigitClassifier().default_parts()["classifier"]
     assert DigitClassifier().set_params(classifier=part, classifier__C=7).classifier.C == 7
+
+
+def test_normalised_ink_that_fills_the_frame_is_not_taken_for_paper():
+    tight = ImageNormalizer(normalization="box", margin=0)
+    rings = np.pad(np.ones((4, 12, 12)), ((0, 0), (6, 6), (6, 6)))
+    rings[:2, 9:15, 9:15] = rings[2:, 10:14, 9:15] = 0
+    assert GradientMaps().fit(tight.fit_transform(rings)).invert_
+    model = DigitClassifier(preprocessor=tight, augmenter=ImageAugmenter(0)).fit(
+        rings, [0, 0, 1, 1]
+    )
+    assert [part.invert_ for part in model.features_.values()] == [False]
