@@ -1,5 +1,6 @@
 """What the default recognisers share: augment, describe, project, classify and calibrate."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import Any, Self
@@ -109,6 +110,10 @@ class Recognizer(ClassifierMixin, BaseEstimator, ABC):
             augmenter.set_params(random_state=rng)
         return augmenter
 
+    def _degrade(self, rows: Any, rng: np.random.RandomState) -> Any:
+        """Return the rows of a fit, some of them as a poorer device might have given them."""
+        return rows
+
     def _variations(self, rows: Any, y: np.ndarray, rng: np.random.RandomState) -> Iterable[Any]:
         """Return changed versions of all rows for a network to learn from, or none for no network.
 
@@ -161,7 +166,10 @@ class Recognizer(ClassifierMixin, BaseEstimator, ABC):
         known = merge_classes(self.classes_, y)
         if self._remembered:
             old_y, *arrays = self._remembered
-            return self._fit(self._join(arrays, samples), np.concatenate([old_y, y]))
+            # On a copy, so that an error or Ctrl-C leaves this model as it was.
+            refitted = copy.copy(self)._fit(self._join(arrays, samples), np.concatenate([old_y, y]))
+            vars(self).update(vars(refitted))
+            return self
         if not hasattr(self.classifier_, "partial_fit"):
             raise ValueError(f"The classifier {self.classifier_!r} has no partial_fit.")
         labels, old = known.searchsorted(y), known.searchsorted(self.classes_)
@@ -181,6 +189,7 @@ class Recognizer(ClassifierMixin, BaseEstimator, ABC):
         if len(classes) > 1:
             rng = check_random_state(self.random_state)
             rows, sources = self._augment(samples, y, counts[labels], len(classes), rng)
+            rows = self._degrade(rows, rng)
             self.projection_ = Projection(self.n_components, self._shrinkage(len(y)))
             points = self._fit_project(rows, y[sources], rng)
             versions = [points, *map(self._project, self._variations(rows, y, rng))]

@@ -70,7 +70,10 @@ class Committee(BaseEstimator):
             logits = [_forward(layers, points[start:stop])[-1] for layers in self.networks_]
             return np.add.reduce(logits) / len(logits)
 
-        return np.concatenate(map_ranges(predict, len(points), _CHUNK_SIZE, self.n_jobs))
+        logits = np.concatenate(map_ranges(predict, len(points), _CHUNK_SIZE, self.n_jobs))
+        if logits.shape[1] != len(self.classes_) or not np.isfinite(logits).all():
+            raise ValueError("The stored weights of this model's networks are damaged.")
+        return logits
 
 
 def _forward(layers: Layers, points: np.ndarray, masks: Sequence[np.ndarray] = ()) -> Layers:

@@ -13,7 +13,7 @@ from skstroke.svm._calibration import fit_temperature, probabilities
 _RULED_OUT = -0.7
 _STEEPNESS = 8
 _MAX_EVIDENCE = 30  # Far from all training data, logits grow without bound.
-_VOTE_SHARE = 1 / 3
+_VOTE_SHARE, _CLEAR_LEAD = 1 / 3, 1.0
 
 
 def class_sums(points: np.ndarray, labels: np.ndarray, n_classes: int) -> np.ndarray:
@@ -47,10 +47,12 @@ def evidence(scores: np.ndarray) -> np.ndarray:
 def add_votes(scores: np.ndarray, logits: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """Average the evidence in some columns of the scores with `logits`, and keep their maximum.
 
-    So a vote affects neither rejection nor the chances of a class that the voter does not know.
+    So a vote changes neither rejection nor the score of a class that the voter does not know. It
+    fades as the best class's lead grows, or it would overrule what `partial_fit` has since taught.
     """
-    own = evidence(scores)[:, columns]
-    joint = own + _VOTE_SHARE * (logits - own)
+    own, leaders = evidence(scores)[:, columns], np.partition(scores[:, columns], -2)[:, -2:]
+    closeness = (2 * (_CLEAR_LEAD - np.diff(leaders))).clip(0, 1)
+    joint = own + _VOTE_SHARE * closeness * (logits - own)
     joint += (own.max(axis=1) - joint.max(axis=1))[:, None]
     scores = scores.copy()
     scores[:, columns] = np.sinh(joint.clip(min=-_MAX_EVIDENCE)) / _STEEPNESS - 1

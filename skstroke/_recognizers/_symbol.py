@@ -19,7 +19,7 @@ from skstroke.features import HBF49, DirectionMaps, Trajectory
 from skstroke.features._context_kernels import CONTEXT_NAMES
 from skstroke.features._even import transform_all
 from skstroke.features._turning import turning
-from skstroke.preprocessing import InkAugmenter, InkPreprocessor
+from skstroke.preprocessing import InkAugmenter, InkPreprocessor, Resampler
 from skstroke.svm import KernelSVC
 
 # Copies fill each class up to this size. In larger classes they cost time and gain nothing.
@@ -29,10 +29,18 @@ _CONTEXT = Block(1.5, standardize=True)
 # How far a copy's pace and context stray from its source's, which would else mark its class.
 _JITTER = 0.3
 _TREMOR = Block(0.5, standardize=True)
+# So many training symbols lose their tremor, or smooth ink would be taken for large symbols.
+_COARSE_SHARE = 0.3
 # Tremor and networks need this many symbols, and gain nothing on as few classes as the digits.
 _MANY_SYMBOLS, _FEW_CLASSES = 5000, 10
 # A network sees every row in so many further versions, whose hints stray so far.
 _N_VARIATIONS, _VARIATION_JITTER = 3, 0.1
+
+
+class _Coarsener(Resampler):
+    """Keep the shape of a symbol, but not its tremor."""
+
+    _parts_of_a_side = 8
 
 
 @dataclass
@@ -94,7 +102,8 @@ class SymbolClassifier(Recognizer):
     random_state : int, RandomState instance or None, default=0
         Seeds the copies, the networks, and the subsets that the projection and the calibration use.
     n_jobs : int or None, default=-1
-        The number of threads, here and in the default parts; -1 uses every core.
+        The number of threads, here, in the default parts and in skstroke's features; -1 uses every
+        core.
 
     Attributes
     ----------
@@ -121,10 +130,10 @@ class SymbolClassifier(Recognizer):
     array(['+', 'v'], dtype='<U1')
     """
 
-    # For the files of models that were saved without them.
+    # What a model file without these stands for.
     tremor: bool | str = "auto"
     network: bool | str = "auto"
-    tremor_ = False
+    tremor_, _n_context_columns = False, 20
 
     def __init__(
         self,
@@ -209,8 +218,11 @@ class SymbolClassifier(Recognizer):
         ink = as_ink(X["ink"] if has_context else X)
         starts = ink.stroke_offsets[ink.symbol_offsets, None]
         hints = np.log(starts[1:] - starts[:-1] + 2)
+        if reset:
+            self._n_context_columns = len(CONTEXT_NAMES)
         if self.context:
-            hints = np.hstack([hints, X[CONTEXT_NAMES].to_numpy(np.float64)])
+            columns = CONTEXT_NAMES[: self._n_context_columns]
+            hints = np.hstack([hints, X[columns].to_numpy(np.float64)])
             if not (finite := np.isfinite(hints).all(axis=1)).all():
                 raise ValueError(f"Sample {finite.argmin()} has NaN or infinity in its context.")
         return _Symbols(ink, hints)
@@ -246,6 +258,14 @@ class SymbolClassifier(Recognizer):
         hints[len(y) :] += rng.normal(0, _JITTER, hints[len(y) :].shape)
         return _Symbols(ink, hints), sources
 
+    def _degrade(self, rows: _Symbols, rng: np.random.RandomState) -> _Symbols:
+        if not self.tremor_:
+            return rows
+        is_coarse = rng.random(len(rows)) < _COARSE_SHARE
+        coarse = _Coarsener(n_jobs=self.n_jobs).transform(rows.ink[is_coarse])
+        places = np.where(is_coarse, len(rows) + is_coarse.cumsum() - 1, np.arange(len(rows)))
+        return _Symbols(Ink.concatenate([rows.ink, coarse])[places], rows.hints)
+
     def _variations(
         self, rows: _Symbols, y: np.ndarray, rng: np.random.RandomState
     ) -> Iterator[_Symbols]:
@@ -275,7 +295,7 @@ class SymbolClassifier(Recognizer):
         return [*blocks, _PACE if self.pace else Block(0), _CONTEXT]
 
     def _extract(self, samples: _Symbols) -> list[np.ndarray]:
-        ink = self.preprocessor_.transform(samples.ink)
+        ink = as_ink(self.preprocessor_.transform(samples.ink))
         features = transform_all(self.features_.values(), ink, self.n_jobs)
         if self.tremor_:
             features.append(np.concatenate(map_chunks(turning, ink, self.n_jobs)))

@@ -69,6 +69,8 @@ class Resampler(InkStep):
     array([0., 2., 4., 6.])
     """
 
+    _parts_of_a_side = 16
+
     def __init__(self, spacing: str | float = "auto", *, n_jobs: int | None = -1) -> None:
         self.spacing = spacing
         self.n_jobs = n_jobs
@@ -85,7 +87,9 @@ class Resampler(InkStep):
         if self.spacing == "thesis":
             parts = (strokes[1:] - strokes[:-1]) / 0.9
         elif self.spacing == "auto":
-            parts = 16 * lengths / _kernels.symbol_sizes(points, strokes, symbols)
+            parts = (
+                self._parts_of_a_side * lengths / _kernels.symbol_sizes(points, strokes, symbols)
+            )
         else:
             if lengths.sum() > float(self.spacing) * (_MAX_NEW_POINTS + _MAX_GROWTH * len(points)):
                 raise ValueError(

@@ -27,7 +27,7 @@ from threadpoolctl import threadpool_limits
 from skstroke import load, save
 from skstroke._persistence._archive import FORMAT
 from skstroke._persistence._trust import is_trusted
-from skstroke.features import HBF49
+from skstroke.features import HBF49, with_context
 from skstroke.multiclass import OneVsAllClassifier, OneVsOneClassifier, TreeDecompositionClassifier
 from skstroke.preprocessing import InkPreprocessor
 from skstroke.svm import KernelSVC
@@ -86,6 +86,16 @@ def test_the_files_of_all_formats_still_give_their_answers(version):
             assert_array_equal(found[key][:4], expected[key], key)
         else:
             assert_allclose(found[key][:4], expected[key], atol=1e-4, err_msg=key)
+
+
+def test_a_model_with_fewer_columns_of_context_still_gives_its_answers():
+    model = load(examples.FOLDER / "format_1_context.skops")
+    with np.load(examples.FOLDER / "format_1.npz") as stored:
+        ink = examples.input_for(model, stored)
+    frame = with_context(ink, np.arange(len(ink)) // 6)
+    expected = [[1.12126, -4.35877, -3.77597], [1.15108, -4.05526, -3.66173]]
+    assert_allclose(model.decision_function(frame[:2]), expected, atol=1e-4)
+    assert model.partial_fit(frame[:1], ["new"]).decision_function(frame[:2]).shape == (2, 4)
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.preprocessing import FunctionTransformer
 
 import skstroke
 from skstroke import Ink, SymbolClassifier
@@ -36,14 +37,23 @@ def as_if_large():
 
 
 @pytest.fixture(scope="module")
-def model():
+def large():
     return as_if_large().fit(X, y)
 
 
+@pytest.fixture(scope="module", params=["default", "as if large"])
+def model(request):
+    return (
+        SymbolClassifier().fit(X, y)
+        if request.param == "default"
+        else request.getfixturevalue("large")
+    )
+
+
 @pytest.fixture(scope="module")
-def without_digits():
+def without_digits(model):
     kept = ~np.isin(y, list("2345678"))
-    return as_if_large().fit(X[kept], y[kept])
+    return clone(model).fit(X[kept], y[kept])
 
 
 def test_is_accurate_and_calibrated_on_new_writers(model):
@@ -89,11 +99,49 @@ def test_two_classes_get_no_network():
     assert as_if_large().fit([PLUS, MINUS], [0, 1]).network_ is None
 
 
-def test_networks_change_close_calls_but_not_rejection(model):
-    alone = copy.copy(model)
+def test_networks_change_close_calls_but_not_rejection(large):
+    alone = copy.copy(large)
     alone.network_ = None
-    assert 0 < np.mean(model.predict(X_test) != alone.predict(X_test)) < 0.1
-    np.testing.assert_allclose(model.score_samples(X_test), alone.score_samples(X_test))
+    assert 0 < np.mean(large.predict(X_test) != alone.predict(X_test)) < 0.1
+    np.testing.assert_allclose(large.score_samples(X_test), alone.score_samples(X_test))
+
+
+@pytest.mark.parametrize("label", ["x", "2", "a"])
+def test_networks_do_not_overrule_a_new_shape_of_a_known_class(large, label):
+    box = [[(0, 0), (0, 6), (9, 6), (9, 0), (0, 0)]]
+    boxes, _ = InkAugmenter(29, random_state=0).fit_resample([box], [label])
+    taught = copy.deepcopy(large).partial_fit(boxes[:10], [label] * 10)
+    assert np.mean(taught.predict(boxes[10:]) == label) >= 0.9
+
+
+def test_networks_are_saved_and_damaged_ones_are_named(large, tmp_path):
+    skstroke.save(large, tmp_path / "model")
+    loaded = skstroke.load(tmp_path / "model")
+    np.testing.assert_array_equal(loaded.predict_proba(X_test), large.predict_proba(X_test))
+    loaded.network_.networks_[0][0].fill(np.nan)
+    with pytest.raises(ValueError, match="damaged"):
+        loaded.predict([PLUS])
+
+
+def test_some_training_symbols_lose_their_tremor_and_keep_their_place(large):
+    rows = large._check_samples(X, reset=False)
+    degraded = large._degrade(rows, np.random.RandomState(0)).ink
+    pairs = list(zip(X, degraded, strict=True))
+    assert np.mean([len(a[0]) != len(b[0]) for a, b in pairs]) == pytest.approx(0.3, abs=0.05)
+    np.testing.assert_allclose(*zip(*((a[-1][-1], b[-1][-1]) for a, b in pairs), strict=True))
+
+
+def test_a_failed_partial_fit_leaves_a_small_model_as_it_was():
+    small = SymbolClassifier().fit(DIGITS, DIGIT_LABELS)
+    expected = small.predict_proba(X_test)
+    with pytest.raises(ValueError, match="C must be"):
+        small.set_params(classifier=KernelSVC(C=-1)).partial_fit(X[:60], y[:60])
+    np.testing.assert_array_equal(small.predict_proba(X_test), expected)
+
+
+def test_a_preprocessor_may_return_lists():
+    fitted = as_if_large().set_params(preprocessor=FunctionTransformer(list))
+    assert fitted.fit(DIGITS, DIGIT_LABELS).score(DIGITS, DIGIT_LABELS) == 1
 
 
 def test_the_number_of_threads_has_no_effect():
@@ -284,7 +332,7 @@ def test_prediction_after_fork(model):
     assert child.exitcode == 0
 
 
-def test_prediction_in_a_read_only_install(model, tmp_path):
+def test_prediction_in_a_read_only_install(large, tmp_path):
     package = tmp_path / "skstroke"
     no_caches = shutil.ignore_patterns("__pycache__")
     shutil.copytree(Path(skstroke.__file__).parent, package, ignore=no_caches)
@@ -294,7 +342,7 @@ def test_prediction_in_a_read_only_install(model, tmp_path):
     blocked = dict.fromkeys(
         ["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(package / "py.typed")
     )
-    skstroke.save(model, tmp_path / "model")
+    skstroke.save(large, tmp_path / "model")
     script = f"import skstroke as s; print(s.__file__, *s.load('model').predict([{PLUS}]))"
     output = subprocess.check_output(
         [sys.executable, "-c", script], cwd=tmp_path, env=os.environ | blocked, text=True
