@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 from sklearn.utils import check_consistent_length
 from sklearn.utils.parallel import Parallel, delayed
 from tqdm import tqdm
 
-from skstroke._validation import check_number
+from skstroke._validation import check_number, encode_labels
 from skstroke.evaluation._cache import TrialCache
 from skstroke.evaluation._splits import Fold, cross_validation, hold_out
 from skstroke.evaluation._study import Study
@@ -124,6 +125,8 @@ def _check_labels(X: Any, y: Any) -> np.ndarray:
         raise ValueError(f"y must hold one label for each sample, but its shape is {np.shape(y)}.")
     check_consistent_length(X, y)
     labels = pd.Series(y, dtype=object)  # Else a gap makes floats, which merge large integers.
+    if infer_dtype(labels).startswith("mixed"):
+        encode_labels(labels.dropna())  # Names the fault, which a splitter would not.
     return (labels if labels.hasnans else pd.Series(y).infer_objects()).to_numpy()
 
 

@@ -169,6 +169,12 @@ def test_missing_labels_do_not_merge_large_integers(form):
         assert set(study.predictions["predicted"] - 2**60) == set(y)
 
 
+@pytest.mark.parametrize("first", [None, 0.5, 7])
+def test_labels_that_mix_text_and_numbers_are_refused(first):
+    with pytest.raises(ValueError, match="mixes text"):
+        evaluate(GaussianNB(), X, [first, 3, *y[2:].astype(str).tolist()])
+
+
 def test_a_separate_test_set():
     study = evaluate(GaussianNB(), X[:150], y[:150], test=(X[150:], y[150:]))
     expected = GaussianNB().fit(X[:150], y[:150]).score(X[150:], y[150:])
