@@ -24,6 +24,7 @@ from skstroke.multiclass._decomposition import (
     CONFIDENCES,
     ONE_VS_ALL,
     VOTES,
+    choose,
     count_tasks,
     couple,
     decode,
@@ -122,8 +123,8 @@ class _BinaryTasks(MetaClassifier, ABC):
         """Return the class with the highest score."""
         if (shared := self._shared()) is not None:
             return shared.predict(X)
-        columns = winners(self.decision_function(X))
-        return self.classes_[columns]
+        combine = partial(choose, self._decomposition, len(self.classes_))
+        return self.classes_[self._map_tasks(confidences, combine, X)]
 
     @available_if(base_has_probabilities)
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -177,7 +178,9 @@ class _BinaryTasks(MetaClassifier, ABC):
         if n_samples <= step:
             return answer_all(X)
         starts = range(0, n_samples, step)
-        return np.vstack([answer_all(_safe_indexing(X, slice(at, at + step))) for at in starts])
+        return np.concatenate(
+            [answer_all(_safe_indexing(X, slice(at, at + step))) for at in starts]
+        )
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(dict(state))

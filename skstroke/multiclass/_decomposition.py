@@ -87,11 +87,14 @@ def decode(decomposition: str, n_classes: int, margins: np.ndarray) -> np.ndarra
 
 def choose(decomposition: str, n_classes: int, margins: np.ndarray) -> np.ndarray:
     """Return the class that `decode` scores highest, without confidences that change nothing."""
-    if decomposition != VOTES or n_classes == 2:
+    if decomposition == CONFIDENCES or n_classes == 2:
         return winners(decode(decomposition, n_classes, margins))
-    votes = _count_votes(np.ascontiguousarray(margins, np.float64), n_classes)
-    chosen = votes.argmax(axis=0)
-    if (tied := chosen != n_classes - 1 - votes[::-1].argmax(axis=0)).any():
+    margins = np.ascontiguousarray(margins, np.float64)
+    if decomposition == ONE_VS_ALL:
+        return _highest_rows(margins)
+    votes = _count_votes(margins, n_classes)
+    chosen = _highest_rows(votes)
+    if (tied := chosen != n_classes - 1 - _highest_rows(votes[::-1].copy())).any():
         chosen[tied] = winners(decode(VOTES, n_classes, margins[:, tied]))
     return chosen
 
@@ -116,6 +119,17 @@ def _couple_pairs(positive: np.ndarray, n_classes: int) -> np.ndarray:
         against[first] += rivals.sum(axis=0)
         against[first + 1 :] += 1 / rivals
     return 1 / against.T
+
+
+@jit
+def _highest_rows(scores: np.ndarray) -> np.ndarray:
+    """Return `scores.argmax(axis=0)`, for which NumPy would first transpose them."""
+    rows, highest = np.zeros(scores.shape[1], np.int64), np.empty(scores.shape[1])
+    for row in range(len(scores)):
+        for i in range(len(rows)):
+            wins = (row == 0) | (~(scores[row, i] <= highest[i]) & (highest[i] == highest[i]))
+            rows[i], highest[i] = (row, scores[row, i]) if wins else (rows[i], highest[i])
+    return rows
 
 
 @jit

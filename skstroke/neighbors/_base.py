@@ -62,7 +62,7 @@ class PlaneClassifier(ImageClassifier):
     components_: np.ndarray | None
     planes_: np.ndarray
     labels_: np.ndarray
-    _shortlist_size: int  # Of two-sided search, besides three planes for each neighbour.
+    _shortlist_size: int  # Of two-sided search for one neighbour.
 
     def _fit_space(self, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
         check_option("side", self.side, SIDES)
@@ -135,7 +135,7 @@ class PlaneClassifier(ImageClassifier):
         if n_neighbors > len(self.planes_):
             raise ValueError(f"n_neighbors={n_neighbors} exceeds n_samples={len(self.planes_)}.")
         if self.metric == "tangent" and self.side == "both":
-            n_candidates = self._shortlist_size + 3 * n_neighbors
+            n_candidates = max(int(self._shortlist_size * n_neighbors**0.5), 2 * n_neighbors)
         else:
             n_candidates = n_neighbors + SPARE_CANDIDATES
 

@@ -94,7 +94,7 @@ class PrototypeClassifier(CentroidPlanes):
     ((40, 64), True)
     """
 
-    _shortlist_size = 9  # Centroids lie far apart: on training folds, more of them gain nothing.
+    _shortlist_size = 12  # Centroids lie far apart: on training folds, more of them gain nothing.
 
     def __init__(
         self,

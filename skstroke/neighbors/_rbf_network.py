@@ -87,8 +87,12 @@ class RBFNetworkClassifier(ImageClassifier):
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Return one score a class, or for two classes that of the second."""
-        units = self._activate(self._squared_distances(self._check_rows(X)))
-        scores = units @ self.coef_.T + self.intercept_
+        rows = self._check_rows(X)
+        units = (
+            self._activate(self._squared_distances(rows[batch]))
+            for batch in gen_batches(len(rows), _ROWS_PER_BATCH)
+        )
+        scores = np.concatenate([part @ self.coef_.T for part in units]) + self.intercept_
         return scores.ravel() if len(self.classes_) == 2 else scores
 
     def predict(self, X: Any) -> np.ndarray:

@@ -125,7 +125,7 @@ class TangentNeighborsClassifier(PlaneClassifier):
     """
 
     metric = "tangent"
-    _shortlist_size = 100
+    _shortlist_size = 60
 
     def __init__(
         self,

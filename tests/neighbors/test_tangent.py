@@ -52,7 +52,9 @@ def test_search_finds_the_nearest_by_the_distance(digits, side, monkeypatch):
     agreement = (indices == all_pairs.argsort(axis=1)[:, :3]).mean()
     assert agreement >= (0.97 if side == "both" else 1)
     if side == "both":  # Only the shortlist is measured.
-        left_out = tangent_distances(queries, X, side="query").argsort(axis=1)[:, 100 + 3 * 3 :]
+        left_out = tangent_distances(queries, X, side="query").argsort(axis=1)[
+            :, int(60 * 3**0.5) :
+        ]
         np.put_along_axis(all_pairs, left_out, np.inf, axis=1)
     assert_array_equal(indices, all_pairs.argsort(axis=1)[:, :3])
 

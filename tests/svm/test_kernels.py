@@ -145,6 +145,11 @@ def test_pairs_are_tallied(n_classes):
         assert_array_equal(choose(decomposition, n_classes, margins), scores.argmax(axis=1))
 
 
+def test_one_vs_all_chooses_as_argmax_does():
+    margins = np.random.default_rng(0).choice([-np.inf, -1, 0, 2, np.inf, np.nan], (4, 300))
+    assert_array_equal(choose("ova", 4, margins), margins.argmax(axis=0))
+
+
 @pytest.mark.parametrize("decomposition", ["ova", "ovo"])
 @pytest.mark.parametrize("old", [[0, 3], [1, 2, 5], [0, 1, 2, 3, 4, 5]])
 def test_tasks_keep_their_signs_among_more_classes(decomposition, old):
