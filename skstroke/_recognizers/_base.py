@@ -168,7 +168,7 @@ class Recognizer(ClassifierMixin, BaseEstimator, ABC):
             old_y, *arrays = self._remembered
             # On a copy, so that an error or Ctrl-C leaves this model as it was.
             refitted = copy.copy(self)._fit(self._join(arrays, samples), np.concatenate([old_y, y]))
-            vars(self).update(vars(refitted))
+            self.__dict__.update(refitted.__dict__)
             return self
         if not hasattr(self.classifier_, "partial_fit"):
             raise ValueError(f"The classifier {self.classifier_!r} has no partial_fit.")
