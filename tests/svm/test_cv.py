@@ -92,8 +92,8 @@ def test_a_result_that_depends_on_its_start_starts_afresh(options):
 
 def test_a_split_may_repeat_samples():
     X, y = naive.classes()
-    train = np.random.default_rng(0).integers(0, 250, 400)
-    assert_same_search(EXACT, {"C": [0.1, 3], "gamma": [0.2]}, X, y, cv=[(train, range(250, 300))])
+    train, test = np.random.default_rng(0).integers(0, 250, 400), np.arange(250, 300)
+    assert_same_search(EXACT, {"C": [0.1, 3], "gamma": [0.2]}, X, y, cv=[(train, test)])
 
 
 def test_groups_and_a_class_that_a_fold_lacks():
