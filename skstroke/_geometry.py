@@ -80,6 +80,18 @@ def resample(
     return new, new_strokes
 
 
+def divide_paths(
+    points: np.ndarray, starts: np.ndarray, n_segments: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the knots that cut each symbol into equal segments, and the arc length to each point.
+
+    A symbol counts as one stroke, lifts included.
+    """
+    arcs = arc_lengths(points, starts)
+    knots, _ = resample(points, starts, arcs, np.arange(len(starts)) * (n_segments + 1))
+    return knots, arcs
+
+
 @jit
 def argsort(keys: np.ndarray, tolerance: float) -> np.ndarray:
     """Return the order of the keys, which stays as it is among those within `tolerance`.

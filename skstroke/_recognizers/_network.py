@@ -13,6 +13,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 
 from skstroke._threads import map_cancellably, map_ranges
+from skstroke._validation import encode_labels
 
 _N_NETWORKS = 2
 _HIDDEN_SIZES = 384, 256
@@ -54,13 +55,13 @@ class Committee(BaseEstimator):
 
         The epochs take them in turn, and end on the first.
         """
-        self.classes_, labels, counts = np.unique(y, return_inverse=True, return_counts=True)
+        self.classes_, labels = encode_labels(y)
         seeds = check_random_state(self.random_state).randint(2**31 - 1, size=_N_NETWORKS)
         self.networks_ = map_cancellably(
             lambda seed, cancelled: _train(versions, labels, seed, cancelled), seeds, self.n_jobs
         )
         for layers in self.networks_:
-            layers[-1][-1] -= _PRIOR_DISCOUNT * np.log(counts)
+            layers[-1][-1] -= _PRIOR_DISCOUNT * np.log(np.bincount(labels))
         return self
 
     def decision_function(self, points: np.ndarray) -> np.ndarray:

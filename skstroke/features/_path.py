@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from skstroke._geometry import arc_lengths, resample
+from skstroke._geometry import divide_paths
 from skstroke._validation import check_number, check_option
 from skstroke.features._even import EvenFeatures
 from skstroke.features._path_kernels import (
@@ -177,8 +177,7 @@ class Trajectory(_PathFeatures):
     def _describe(self, points: np.ndarray, strokes: np.ndarray, symbols: np.ndarray) -> np.ndarray:
         n, starts = int(self.n_segments), strokes[symbols]
         self._standardize(points, starts)
-        arcs = arc_lengths(points, starts)  # Each symbol as one stroke, lifts included.
-        knots, _ = resample(points, starts, arcs, np.arange(len(starts)) * (n + 1))
+        knots, arcs = divide_paths(points, starts, n)
         knots = knots.reshape(-1, n + 1, 2).transpose(0, 2, 1)
         spacing = np.maximum(arcs[starts[1:] - 1, None, None] / n, 1e-300)
         middles, chords = knots[..., 1:] + knots[..., :-1], knots[..., 1:] - knots[..., :-1]

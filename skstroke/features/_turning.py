@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from skstroke._geometry import arc_lengths, resample
+from skstroke._geometry import divide_paths
 from skstroke._jit import jit
 
 _N_SEGMENTS, _N_PARTS = 64, 4
@@ -19,8 +19,7 @@ _FLOOR = 0.1
 def turning(points: np.ndarray, strokes: np.ndarray, symbols: np.ndarray) -> np.ndarray:
     """Return the root of the turning in each quarter of each path, for short and long chords."""
     starts = strokes[symbols]
-    arcs = arc_lengths(points, starts)  # Each symbol as one stroke, lifts included.
-    knots, _ = resample(points, starts, arcs, np.arange(len(starts)) * (_N_SEGMENTS + 1))
+    knots, arcs = divide_paths(points, starts, _N_SEGMENTS)
     return np.sqrt(_FLOOR + _sum_turns(knots, arcs[starts[1:] - 1]))
 
 

@@ -94,7 +94,7 @@ def choose(decomposition: str, n_classes: int, margins: np.ndarray) -> np.ndarra
         return _highest_rows(margins)
     votes = _count_votes(margins, n_classes)
     chosen = _highest_rows(votes)
-    if (tied := chosen != n_classes - 1 - _highest_rows(votes[::-1].copy())).any():
+    if (tied := (votes == votes.max(axis=0)).sum(axis=0) > 1).any():
         chosen[tied] = winners(decode(VOTES, n_classes, margins[:, tied]))
     return chosen
 

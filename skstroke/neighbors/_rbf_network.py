@@ -1,5 +1,6 @@
 """A radial basis function network."""
 
+from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -75,7 +76,8 @@ class RBFNetworkClassifier(ImageClassifier):
         if len(self.classes_) < 2:
             raise ValueError("y has only one class, and at least two are needed.")
         self.prototypes_, _ = class_centroids(rows, labels, self.n_prototypes, self.random_state)
-        squared, gaps = self._squared_distances(rows), self._squared_distances(self.prototypes_)
+        squared = np.vstack([*self._squared_distances(rows)])
+        gaps = np.vstack([*self._squared_distances(self.prototypes_)])
         gaps = np.nan_to_num(gaps.min(axis=1, where=gaps > 1e-9, initial=np.inf), posinf=1.0)
         owners = squared.argmin(axis=1)
         scatter = np.bincount(owners, squared.min(axis=1), len(gaps))
@@ -87,12 +89,8 @@ class RBFNetworkClassifier(ImageClassifier):
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Return one score a class, or for two classes that of the second."""
-        rows = self._check_rows(X)
-        units = (
-            self._activate(self._squared_distances(rows[batch]))
-            for batch in gen_batches(len(rows), _ROWS_PER_BATCH)
-        )
-        scores = np.concatenate([part @ self.coef_.T for part in units]) + self.intercept_
+        units = map(self._activate, self._squared_distances(self._check_rows(X)))
+        scores = np.concatenate([batch @ self.coef_.T for batch in units]) + self.intercept_
         return scores.ravel() if len(self.classes_) == 2 else scores
 
     def predict(self, X: Any) -> np.ndarray:
@@ -100,13 +98,12 @@ class RBFNetworkClassifier(ImageClassifier):
         columns = winners(self.decision_function(X))
         return self.classes_[columns]
 
-    def _squared_distances(self, rows: np.ndarray) -> np.ndarray:
+    def _squared_distances(self, rows: np.ndarray) -> Iterator[np.ndarray]:
+        """Yield those to the prototypes, for one batch of rows at a time."""
         centres = standardize(self.prototypes_, self.mean_, self.scale_)
-        squared = np.empty((len(rows), len(centres)))
         for batch in gen_batches(len(rows), _ROWS_PER_BATCH):
             points = standardize(rows[batch], self.mean_, self.scale_)
-            np.maximum(to_points(points[:, None], centres), 0, out=squared[batch])
-        return squared
+            yield np.maximum(to_points(points[:, None], centres), 0)
 
     def _activate(self, squared: np.ndarray) -> np.ndarray:
         return np.exp(squared * (-0.5 * (self.scale_ / self.sigmas_) ** 2))

@@ -36,7 +36,7 @@ class Solver:
         self.class_sizes, self.weights, self.settings = tasks.class_sizes, tasks.weights, settings
         self.ledger = new_ledger(tasks.coding, rows, tasks.class_sizes)
         self.lifted, self.C, self.n_seen = lifted, 0.0, np.zeros_like(tasks.class_sizes)
-        self._newcomers = rows[:0]
+        self.task_size, self._newcomers = tasks.mean_size, rows[:0]
         # Of the tolerance, what rounding may take. Few samples can afford more double precision.
         self.error_share = 0.5 if len(rows) > 2000 else 0.125
 
@@ -94,30 +94,28 @@ class Solver:
 
     def _count_doublings(self) -> int:
         """Count the stages that the tasks are large enough for, on average."""
-        coding = self.ledger.coding
-        first_size = _FIRST_STAGE_SIZE + 3 * coding.offsets[1]
-        return max(int(math.log2(len(self.ledger.coef) / coding.n_tasks / first_size)), 0)
+        first_size = _FIRST_STAGE_SIZE + 3 * self.ledger.coding.offsets[1]
+        return max(int(math.log2(self.task_size / first_size)), 0)
 
     def _grow(self) -> None:
         """At least double the samples of each class until all are in."""
         coding, sizes = self.ledger.coding, self.class_sizes
-        firsts = coding.offsets[:-1]
-        left, task_size = self._count_doublings(), len(self.ledger.coef) / coding.n_tasks
+        firsts, left = coding.offsets[:-1], self._count_doublings()
         least = max(_FIRST_STAGE_SIZE // coding.offsets[1], 2)
         ranks = np.arange(sizes.sum()) - self.ledger.class_offsets[:-1].repeat(sizes)
         while True:
             n_seen = np.minimum(np.maximum(-(-sizes // 2**left), least), sizes)
             grows = n_seen > self.n_seen
             tasks = np.flatnonzero(np.logical_or.reduceat(grows[coding.classes], firsts))
-            is_new = (ranks >= self.n_seen.repeat(sizes)) & (ranks < n_seen.repeat(sizes))
             if self.n_seen.any():
+                is_new = (ranks >= self.n_seen.repeat(sizes)) & (ranks < n_seen.repeat(sizes))
                 self._scan(tasks, np.flatnonzero(is_new))
             self.n_seen = n_seen
             if not left:
                 self._approach(tasks, _LAST_STAGE_TOL, _PROBE_SHARE)
                 return
             self._approach(tasks, _STAGE_TOL, 0.0)
-            work = self.ledger.records["n_support"].sum() * task_size / 2**left
+            work = self.ledger.records["n_support"].sum() * self.task_size / 2**left
             shortfall = _LEAST_STAGE_WORK * math.sqrt(coding.n_tasks) / (work + 1)
             left = max(left - max(int(math.log2(shortfall)), 1), 0)
 
