@@ -18,7 +18,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils import estimator_checks
 
 from skstroke import Ink, SymbolClassifier, features, preprocessing
-from skstroke._base import CHUNK_SIZE, InkFeatures, InkTransformer
+from skstroke._ink.transformers import CHUNK_SIZE, InkFeatures, InkTransformer
 from skstroke.datasets import make_symbols
 from skstroke.features import HBF49, Trajectory
 from skstroke.preprocessing import BoxNormalizer, InkAugmenter, InkPreprocessor

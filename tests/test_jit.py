@@ -5,11 +5,11 @@ import sys
 import numpy as np
 from numba.core import caching
 
-from skstroke._jit import frozen, jit
+from skstroke._utils.jit import frozen, jit
 
 
 def test_a_cached_kernel_follows_changes_in_the_file_of_its_callee(tmp_path):
-    header = "from skstroke._jit import jit\n"
+    header = "from skstroke._utils.jit import jit\n"
     caller = "from callee import value\n@jit\ndef call():\n    return value()\nprint(call())"
     (tmp_path / "caller.py").write_text(header + caller)
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}

@@ -7,7 +7,7 @@ from numpy.testing import assert_array_equal
 from sklearn.linear_model import RidgeClassifier
 
 from skstroke import Ink, multiclass, neighbors, selection, svm, tree
-from skstroke._scores import class_columns, winners
+from skstroke._utils.scores import class_columns, winners
 
 X = np.random.default_rng(0).random((24, 4))
 each_classifier = pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import joblib
 import pytest
 from threadpoolctl import threadpool_limits
 
-from skstroke._threads import (
+from skstroke._utils.threads import (
     _blas,
     map_cancellably,
     map_ranges,

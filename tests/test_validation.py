@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from sklearn.preprocessing import StandardScaler
 
-from skstroke._validation import check_features
+from skstroke._utils.validation import check_features
 
 VALUES = np.arange(6.0).reshape(3, 2)
 NAMED = pd.DataFrame(VALUES, columns=["a", "b"])

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, DTypeLike
 
-from skstroke._garbage import collector_paused
 from skstroke._ink._drawing import sheet_svg
 from skstroke._ink._ragged import check_ragged, flatten, offsets_from_counts, take_ranges
+from skstroke._utils.garbage import collector_paused
 
 
 class Ink:

@@ -2,9 +2,6 @@
 
 import io
 import json
-import os
-import secrets
-import shutil
 from os import PathLike
 from pathlib import Path
 from typing import IO, Any
@@ -16,6 +13,7 @@ from skops.io.exceptions import UntrustedTypesFoundException
 
 import skstroke
 from skstroke._persistence._trust import check_tree_indices, is_trusted
+from skstroke._utils.files import write_atomically
 
 FORMAT = 1
 _HEADER, _SCHEMA = "skstroke.json", "schema.json"
@@ -51,18 +49,12 @@ def save(estimator: BaseEstimator, path: str | PathLike[str]) -> None:
     """
     if not isinstance(estimator, BaseEstimator):
         raise ValueError(f"save takes an estimator, then a path; got {type(estimator).__name__}.")
-    target = Path(path).resolve()
-    if target.exists() and not target.is_file():
-        raise ValueError(f"Cannot save to {path}, which is not a regular file.")
     try:
         content = _pack(estimator)
         _unpack(ZipFile(content), content)
     except Exception as error:
         raise ValueError(f"Cannot save this {type(estimator).__name__}: {_cause(error)}") from error
-    try:
-        _replace(target, content.getbuffer())
-    except OSError as error:  # Name the user's file, and not the draft.
-        raise OSError(error.errno, error.strerror, os.fspath(path)) from error
+    write_atomically(path, content.getbuffer())
 
 
 def load(path: str | PathLike[str]) -> Any:
@@ -152,18 +144,3 @@ def _cause(error: Exception) -> str:
         names = str(error).splitlines()[0].partition(": ")[2]
         return f"only skstroke's and scikit-learn's own parts are trusted, and not {names}"
     return str(error) if isinstance(error, ValueError) else repr(error)
-
-
-def _replace(target: Path, content: memoryview) -> None:
-    """Write beside `target` and rename, so that it is always the old file or all of the new."""
-    draft = target.with_name(f".{secrets.token_hex(8)}.tmp")
-    try:
-        with draft.open("xb") as file:
-            if target.exists():
-                shutil.copymode(target, draft)
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)

@@ -12,8 +12,8 @@ from scipy.special import softmax
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 
-from skstroke._threads import map_cancellably, map_ranges
-from skstroke._validation import encode_labels
+from skstroke._utils.threads import map_cancellably, map_ranges
+from skstroke._utils.validation import encode_labels
 
 _N_NETWORKS = 2
 _HIDDEN_SIZES = 384, 256

@@ -10,11 +10,11 @@ from scipy.spatial.distance import cdist
 from sklearn.pipeline import FeatureUnion
 from sklearn.utils import Tags, check_random_state
 
-from skstroke._base import map_chunks
 from skstroke._ink import Ink, as_ink
+from skstroke._ink.transformers import map_chunks
 from skstroke._recognizers._base import Recognizer, split_features
 from skstroke._recognizers._projection import Block
-from skstroke._validation import check_option
+from skstroke._utils.validation import check_option
 from skstroke.features import HBF49, DirectionMaps, Trajectory
 from skstroke.features._context_kernels import CONTEXT_NAMES
 from skstroke.features._even import transform_all

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from skstroke._printable import printable
+from skstroke._utils.text import printable
 from skstroke.cli._files import check_apart, check_output, read_data, report, require_labels
 from skstroke.cli._models import make_models, model_input
 from skstroke.evaluation import Study, evaluate

@@ -10,7 +10,7 @@ import pandas as pd
 from sklearn.utils import Bunch
 
 from skstroke._ink import Ink
-from skstroke._printable import printable
+from skstroke._utils.text import printable
 from skstroke.io import holds_images, read_images, read_ink
 
 _N_SKIPPED = 5

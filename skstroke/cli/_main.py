@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
 
-from skstroke._garbage import collector_paused
-from skstroke._printable import printable
+from skstroke._utils.garbage import collector_paused
+from skstroke._utils.text import printable
 from skstroke.cli._parser import make_parser
 
 

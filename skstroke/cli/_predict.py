@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.base import is_classifier
 
 from skstroke import load
-from skstroke._printable import printable
+from skstroke._utils.text import printable
 from skstroke.cli._files import read_data
 from skstroke.cli._models import model_input
 from skstroke.evaluation._trial import ranking_scores

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import Bunch
 
-from skstroke._printable import printable
+from skstroke._utils.text import printable
 from skstroke.cli._files import check_output, read_data, report
 
 

@@ -17,7 +17,7 @@ import numpy as np
 from sklearn.datasets import load_svmlight_file
 from sklearn.utils import Bunch
 
-from skstroke._validation import check_number, check_option
+from skstroke._utils.validation import check_number, check_option
 from skstroke.datasets._download import TIMEOUT, DataHome, Remote, cache_folder, fetch
 from skstroke.io import read_ink
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import Bunch, check_random_state
 
-from skstroke._validation import check_number
+from skstroke._utils.validation import check_number
 from skstroke.datasets._templates import LABELS
 from skstroke.datasets._writers import write
 

@@ -11,7 +11,7 @@ from sklearn.utils import check_consistent_length
 from sklearn.utils.parallel import Parallel, delayed
 from tqdm import tqdm
 
-from skstroke._validation import check_number, encode_labels
+from skstroke._utils.validation import check_number, encode_labels
 from skstroke.evaluation._cache import TrialCache
 from skstroke.evaluation._splits import Fold, cross_validation, hold_out
 from skstroke.evaluation._study import Study

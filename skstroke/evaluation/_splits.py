@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import GroupKFold, StratifiedKFold, check_cv
 
-from skstroke._validation import check_number
+from skstroke._utils.validation import check_number
 
 Fold = tuple[np.ndarray, np.ndarray]
 

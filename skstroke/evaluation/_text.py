@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from skstroke._printable import printable
+from skstroke._utils.text import printable
 
 if TYPE_CHECKING:
     from skstroke.evaluation._study import Study

@@ -10,7 +10,7 @@ import pandas as pd
 from sklearn.model_selection import cross_validate
 from sklearn.utils import _safe_indexing
 
-from skstroke._scores import class_columns
+from skstroke._utils.scores import class_columns
 from skstroke.evaluation._splits import Fold
 
 _REHEARSAL_SIZE = 4000  # Enough to reach the kernels that only large inputs use.

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skstroke._base import map_chunks
 from skstroke._ink import as_ink, offsets_from_counts
+from skstroke._ink.transformers import map_chunks
 from skstroke.features._context_kernels import CONTEXT_NAMES, context, symbol_boxes
 
 # All pairs within an expression are compared.

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from skstroke._geometry import argsort, bounding_box
-from skstroke._jit import jit
+from skstroke._ink.geometry import argsort, bounding_box
+from skstroke._utils.jit import jit
 
 _SIDES = "left", "right", "above", "below"
 _PLACE_NAMES = [

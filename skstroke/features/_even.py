@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from skstroke._base import InkFeatures, map_chunks
-from skstroke._geometry import Strokes
 from skstroke._ink import Ink
+from skstroke._ink.geometry import Strokes
+from skstroke._ink.transformers import InkFeatures, map_chunks
 from skstroke.preprocessing import BoxNormalizer, Resampler
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skstroke._validation import check_option
+from skstroke._utils.validation import check_option
 from skstroke.features._even import EvenFeatures
 from skstroke.features._hbf49_kernels import FEATURE_NAMES, hbf49
 

@@ -7,8 +7,8 @@ import math
 
 import numpy as np
 
-from skstroke._geometry import TIE, argsort, bounding_box, distance
-from skstroke._jit import jit
+from skstroke._ink.geometry import TIE, argsort, bounding_box, distance
+from skstroke._utils.jit import jit
 
 FEATURE_NAMES = [
     *("first_x", "first_y", "last_x", "last_y"),

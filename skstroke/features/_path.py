@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from skstroke._geometry import divide_paths
-from skstroke._validation import check_number, check_option
+from skstroke._ink.geometry import divide_paths
+from skstroke._utils.validation import check_number, check_option
 from skstroke.features._even import EvenFeatures
 from skstroke.features._path_kernels import (
     add_directions,

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from skstroke._geometry import TIE, bounding_box, distance
-from skstroke._jit import jit
+from skstroke._ink.geometry import TIE, bounding_box, distance
+from skstroke._utils.jit import jit
 
 # No axis counts as thinner than this share of the other, or the tremor of a line would be blown up.
 _MIN_ASPECT = 0.1

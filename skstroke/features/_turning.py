@@ -7,8 +7,8 @@ import math
 
 import numpy as np
 
-from skstroke._geometry import divide_paths
-from skstroke._jit import jit
+from skstroke._ink.geometry import divide_paths
+from skstroke._utils.jit import jit
 
 _N_SEGMENTS, _N_PARTS = 64, 4
 _STRIDES = 1, 4

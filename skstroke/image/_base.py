@@ -10,8 +10,8 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skstroke._jit import frozen
-from skstroke._threads import map_ranges
+from skstroke._utils.jit import frozen
+from skstroke._utils.threads import map_ranges
 from skstroke.image._input import (
     Shape,
     as_crops,

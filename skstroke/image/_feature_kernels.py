@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from skstroke._jit import jit
+from skstroke._utils.jit import jit
 from skstroke.image._levels import is_blank, value_range
 
 

@@ -5,8 +5,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from skstroke._jit import frozen
-from skstroke._validation import check_number, check_option
+from skstroke._utils.jit import frozen
+from skstroke._utils.validation import check_number, check_option
 from skstroke.image._base import ImageTransformer, Kernel
 from skstroke.image._feature_kernels import gradient_maps, pattern_spectra, sum_blocks
 from skstroke.image._input import Shape

@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array
 
 from skstroke._ink import Ink
-from skstroke._validation import check_features
+from skstroke._utils.validation import check_features
 
 Shape = tuple[int, int]
 

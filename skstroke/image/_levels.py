@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skstroke._jit import jit
+from skstroke._utils.jit import jit
 
 _BRIGHTEST = 1.5  # Ink beyond this multiple of its typical level counts no more.
 _GRAIN = 0.7  # Paper strays up about as far as down: this share of the worst is noise.

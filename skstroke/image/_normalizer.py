@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from skstroke._validation import check_number, check_option
+from skstroke._utils.validation import check_number, check_option
 from skstroke.image._base import ImageTransformer, Kernel
 from skstroke.image._input import Shape
 from skstroke.image._polarity import ink_is_low

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from skstroke._jit import jit
+from skstroke._utils.jit import jit
 from skstroke.image._levels import box_above, extract_ink, value_range
 
 _PIXEL_VARIANCE = 1 / 12  # A pixel is a square, so even one has a width.

@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import Bunch
 
-from skstroke._garbage import collector_paused
+from skstroke._utils.garbage import collector_paused
 from skstroke.io._sources import READ_ERRORS, File, list_files
 
 _BY_NAME = attrgetter("name")

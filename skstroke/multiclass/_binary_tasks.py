@@ -13,8 +13,8 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skstroke._scores import winners
-from skstroke._validation import (
+from skstroke._utils.scores import winners
+from skstroke._utils.validation import (
     check_labels,
     check_option,
     check_sample_weight,

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skstroke._exponential import LOG2_E, exp2_in_place
-from skstroke._jit import jit
-from skstroke._scores import winners
+from skstroke._utils.exponential import LOG2_E, exp2_in_place
+from skstroke._utils.jit import jit
+from skstroke._utils.scores import winners
 
 ONE_VS_ALL, VOTES, CONFIDENCES = DECOMPOSITIONS = "ova", "ovo", "ovo_confidence"
 

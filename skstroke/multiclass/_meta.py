@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clo
 from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags, get_tags
 
-from skstroke._scores import class_columns
+from skstroke._utils.scores import class_columns
 
 TINY = np.finfo(np.float64).tiny
 

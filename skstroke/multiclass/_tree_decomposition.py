@@ -10,8 +10,8 @@ from sklearn.utils import check_consistent_length, check_random_state, column_or
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.parallel import Parallel, delayed
 
-from skstroke._scores import winners
-from skstroke._validation import check_features, check_number, check_option
+from skstroke._utils.scores import winners
+from skstroke._utils.validation import check_features, check_number, check_option
 from skstroke.multiclass._meta import (
     MetaClassifier,
     base_has_probabilities,

@@ -7,8 +7,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skstroke._threads import map_ranges
-from skstroke._validation import check_labels, check_number, check_option, encode_labels
+from skstroke._utils.threads import map_ranges
+from skstroke._utils.validation import check_labels, check_number, check_option, encode_labels
 from skstroke.image._input import Shape, as_rows, check_like_fitted, resolve_shape
 from skstroke.neighbors._planes import (
     centre_and_scale,

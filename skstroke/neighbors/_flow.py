@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from skstroke._jit import jit
+from skstroke._utils.jit import jit
 from skstroke.neighbors._kernels import dot
 
 MAX_STEPS = 200

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from skstroke._jit import jit
+from skstroke._utils.jit import jit
 
 N_TRANSFORMATIONS = 7
 _NEGLIGIBLE = 1e-5  # The squared sine below which a direction counts as already spanned.

@@ -7,8 +7,8 @@ import numpy as np
 from sklearn.linear_model import RidgeClassifier
 from sklearn.utils import gen_batches
 
-from skstroke._scores import winners
-from skstroke._validation import check_number
+from skstroke._utils.scores import winners
+from skstroke._utils.validation import check_number
 from skstroke.neighbors._base import ImageClassifier
 from skstroke.neighbors._planes import standardize
 from skstroke.neighbors._prototypes import class_centroids

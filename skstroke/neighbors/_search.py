@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skstroke._jit import frozen
+from skstroke._utils.jit import frozen
 from skstroke.neighbors._kernels import between_planes, finish_one_sided, keep_nearest
 
 PLANES_PER_CHUNK = 64

@@ -4,8 +4,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from skstroke._threads import map_ranges
-from skstroke._validation import check_number, check_option
+from skstroke._utils.threads import map_ranges
+from skstroke._utils.validation import check_number, check_option
 from skstroke.image._input import Shape, check_images
 from skstroke.neighbors._base import SIDES, PlaneClassifier
 from skstroke.neighbors._planes import centre_and_scale, finish, image_planes

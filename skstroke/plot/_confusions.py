@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from sklearn.utils import check_consistent_length
 
-from skstroke._validation import check_number, check_option
+from skstroke._utils.validation import check_number, check_option
 from skstroke.evaluation import Study
 from skstroke.evaluation._samples import as_drawable
 from skstroke.evaluation._tables import count_confusions

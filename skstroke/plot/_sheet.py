@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from skstroke._validation import check_number
+from skstroke._utils.validation import check_number
 from skstroke.evaluation._samples import as_drawable
 from skstroke.plot._canvas import Display, draw_samples, shorten, write
 

@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 from matplotlib.axes import Axes
 
-from skstroke._validation import check_number
+from skstroke._utils.validation import check_number
 from skstroke.plot._canvas import GREY, Display, draw_image, write
 
 # In the order in which `image_planes` gives them.

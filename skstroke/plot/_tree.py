@@ -9,7 +9,7 @@ from matplotlib.collections import LineCollection
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from skstroke._validation import check_number
+from skstroke._utils.validation import check_number
 from skstroke.plot._canvas import ACCENT, CHARACTER_INCHES, GREY, Display, shorten, write
 
 if TYPE_CHECKING:

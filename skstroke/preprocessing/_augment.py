@@ -7,10 +7,10 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_random_state
 
-from skstroke._base import CHUNK_SIZE
 from skstroke._ink import Ink, as_ink, take_ranges
-from skstroke._threads import map_ranges
-from skstroke._validation import check_number
+from skstroke._ink.transformers import CHUNK_SIZE
+from skstroke._utils.threads import map_ranges
+from skstroke._utils.validation import check_number
 from skstroke.preprocessing._kernels import distort
 
 # Up to one period across a symbol: enough to change its proportions, too little to wrinkle it.

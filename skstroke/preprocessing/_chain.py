@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from skstroke._base import InkStep
-from skstroke._geometry import Strokes
+from skstroke._ink.geometry import Strokes
+from skstroke._ink.transformers import InkStep
 from skstroke.preprocessing._kernels import fit_box
 from skstroke.preprocessing._steps import (
     BoxNormalizer,

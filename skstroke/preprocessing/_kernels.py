@@ -7,8 +7,8 @@ import math
 
 import numpy as np
 
-from skstroke._geometry import TIE, Strokes, argsort, bounding_box, distance, path_length
-from skstroke._jit import jit
+from skstroke._ink.geometry import TIE, Strokes, argsort, bounding_box, distance, path_length
+from skstroke._utils.jit import jit
 
 
 @jit

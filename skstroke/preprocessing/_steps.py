@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from skstroke._base import InkStep
-from skstroke._geometry import TIE, Strokes, arc_lengths, resample
 from skstroke._ink import MAX_COORDINATE, offsets_from_counts
-from skstroke._validation import check_number, check_option
+from skstroke._ink.geometry import TIE, Strokes, arc_lengths, resample
+from skstroke._ink.transformers import InkStep
+from skstroke._utils.validation import check_number, check_option
 from skstroke.preprocessing import _kernels
 
 # What resampling may make of a chunk of symbols. The named spacings always stay below it.

@@ -9,7 +9,7 @@ from sklearn.exceptions import FitFailedWarning
 from sklearn.model_selection import cross_validate
 from sklearn.utils.parallel import Parallel, delayed
 
-from skstroke._search import configure
+from skstroke._utils.search import configure
 from skstroke.selection._genome import Candidate
 from skstroke.svm import KernelSVC
 from skstroke.svm._folds import FoldScorer

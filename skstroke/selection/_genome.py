@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skstroke._validation import check_number
+from skstroke._utils.validation import check_number
 
 
 class Candidate(NamedTuple):

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skstroke._jit import jit
+from skstroke._utils.jit import jit
 from skstroke.svm._gram import SMALL_GRAM, look_up_block, subtract_looked_up
 from skstroke.svm._kernel import (
     LARGEST_SINGLE_SIZE,

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 
-from skstroke._scores import class_columns
+from skstroke._utils.scores import class_columns
 
 _N_FOLDS = 5
 ENOUGH_HELD_OUT = 2000  # One number needs no more.

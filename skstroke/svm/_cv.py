@@ -9,8 +9,8 @@ from sklearn.model_selection import ParameterGrid, check_cv
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, indexable
 
-from skstroke._search import RefittedSearch, configure, search_results, time_results
-from skstroke._validation import check_sample_weight, encode_labels
+from skstroke._utils.search import RefittedSearch, configure, search_results, time_results
+from skstroke._utils.validation import check_sample_weight, encode_labels
 from skstroke.svm._folds import FoldScorer, Outcome
 from skstroke.svm._svc import KernelSVC
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from skstroke._threads import map_threads
+from skstroke._utils.threads import map_threads
 from skstroke.svm._kernel import DOUBLE, SINGLE, Lifted, gather, gather_centers
 from skstroke.svm._terms import TILE_POINTS, add_terms, arrange_terms
 

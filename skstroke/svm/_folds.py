@@ -15,8 +15,8 @@ import numpy as np
 from sklearn.metrics import check_scoring
 from sklearn.utils.parallel import Parallel, delayed
 
-from skstroke._threads import single_threaded_blas
-from skstroke._validation import check_finite_matrix, check_sample_weight, encode_labels
+from skstroke._utils.threads import single_threaded_blas
+from skstroke._utils.validation import check_finite_matrix, check_sample_weight, encode_labels
 from skstroke.multiclass._decomposition import count_tasks
 from skstroke.svm._gram import gram_pays, with_gram
 from skstroke.svm._held_out import predict_run

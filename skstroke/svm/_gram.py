@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from skstroke._jit import jit
-from skstroke._threads import map_threads
+from skstroke._utils.jit import jit
+from skstroke._utils.threads import map_threads
 from skstroke.svm._kernel import (
     LANES,
     LARGEST_SINGLE_SIZE,

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skstroke._exponential import LOG2_E, exp2_in_place
-from skstroke._jit import jit
+from skstroke._utils.exponential import LOG2_E, exp2_in_place
+from skstroke._utils.jit import jit
 
 KERNELS = "linear", "poly", "rbf"
 RBF = -1  # In place of a degree.

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skstroke._ink import offsets_from_counts
-from skstroke._jit import jit
+from skstroke._utils.jit import jit
 from skstroke.multiclass._decomposition import Coding
 
 BYTES_PER_MEMBER = 12

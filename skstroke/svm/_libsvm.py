@@ -10,8 +10,8 @@ from sklearn.utils import check_random_state
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skstroke._scores import winners
-from skstroke._validation import (
+from skstroke._utils.scores import winners
+from skstroke._utils.validation import (
     check_features,
     check_labels,
     check_number,

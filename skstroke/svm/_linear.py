@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skstroke._jit import jit
+from skstroke._utils.jit import jit
 from skstroke.svm._expansion import SparseCoefs
 from skstroke.svm._kernel import Lifted
 

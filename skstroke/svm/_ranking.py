@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skstroke._jit import jit
+from skstroke._utils.jit import jit
 
 _INFINITY_BITS = 0x7F800000
 

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from skstroke._threads import map_cancellably, map_threads
+from skstroke._utils.threads import map_cancellably, map_threads
 from skstroke.svm._active_set import Limits
 from skstroke.svm._kernel import LANES, Lifted
 from skstroke.svm._ledger import GAVE_UP, UNCHECKED, Ledger

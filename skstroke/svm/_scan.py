@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from skstroke._ink import take_ranges
-from skstroke._threads import map_cancellably
+from skstroke._utils.threads import map_cancellably
 from skstroke.svm._expansion import Expansion, SparseCoefs
 from skstroke.svm._kernel import Lifted
 from skstroke.svm._ledger import Ledger, record_slack, sparse_coefs

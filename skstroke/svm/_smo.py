@@ -9,7 +9,7 @@ and Lin (2005).
 
 import numpy as np
 
-from skstroke._jit import jit
+from skstroke._utils.jit import jit
 from skstroke.svm._kernel import aligned_empty
 
 # A search for the largest float does not vectorise, but one for the largest integer does. So

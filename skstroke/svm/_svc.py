@@ -11,7 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skstroke._validation import (
+from skstroke._utils.validation import (
     FLOATS,
     check_features,
     check_labels,

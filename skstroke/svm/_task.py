@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skstroke._jit import jit
+from skstroke._utils.jit import jit
 from skstroke.svm._active_set import (
     IMPRECISE,
     STOPPED,

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skstroke._jit import jit
+from skstroke._utils.jit import jit
 from skstroke.svm._kernel import (
     LANES,
     LARGEST_SINGLE_SIZE,

@@ -6,7 +6,7 @@ every such list, so that the samples are sorted only once.
 
 import numpy as np
 
-from skstroke._jit import jit
+from skstroke._utils.jit import jit
 
 CRITERIA = "entropy", "gini", "twoing"
 _ENTROPY, _GINI, _TWOING = range(len(CRITERIA))

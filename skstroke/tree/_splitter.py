@@ -6,8 +6,8 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from skstroke._ink import take_ranges
-from skstroke._jit import frozen
-from skstroke._threads import map_ranges, thread_count
+from skstroke._utils.jit import frozen
+from skstroke._utils.threads import map_ranges, thread_count
 from skstroke.tree._kernels import CRITERIA, LEAF, partition, score_splits
 
 Result = TypeVar("Result")

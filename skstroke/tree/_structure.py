@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skstroke._jit import frozen
-from skstroke._validation import (
+from skstroke._utils.jit import frozen
+from skstroke._utils.validation import (
     FLOATS,
     check_features,
     check_labels,

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
 
-from skstroke._validation import check_number
+from skstroke._utils.validation import check_number
 from skstroke.tree._kernels import LEAF
 from skstroke.tree._splitter import Splitter
 from skstroke.tree._structure import Tree, TreeEstimator

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.ndimage import center_of_mass
 
-from skstroke._jit import frozen
+from skstroke._utils.jit import frozen
 from skstroke.image import ImageAugmenter
 from skstroke.image._warping import warp
 from tests.image import naive

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from skstroke.io._crohme import read_crohme
-from skstroke.io._inkml import InkML
-from skstroke.io._xml import parse_xml
+from skstroke.io._ink._crohme import read_crohme
+from skstroke.io._ink._inkml import InkML
+from skstroke.io._ink._xml import parse_xml
 
 LINES = """\
 <ink xmlns="http://www.w3.org/2003/InkML">

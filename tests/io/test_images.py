@@ -6,7 +6,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
-from skstroke.io import _pictures, _read_images, holds_images, read_images
+from skstroke.io import holds_images, read_images
+from skstroke.io._images import _pictures
+from skstroke.io._images import _read as _read_images
 from tests.io.helpers import INPUTS, write, zipped
 
 ELL = np.zeros((12, 8), dtype=np.uint8)

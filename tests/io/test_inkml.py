@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 from skstroke import Ink
 from skstroke.io import read_ink, write_inkml
-from skstroke.io._inkml_traces import Format, decode_trace
-from skstroke.io._numbers import parse_strokes
+from skstroke.io._ink._inkml_traces import Format, decode_trace
+from skstroke.io._ink._numbers import parse_strokes
 from tests.io.helpers import contents, inkml, labelled, strokes
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from skstroke.io._shade import Crop, ink_of, paper_lightness
+from skstroke.io._images._shade import Crop, ink_of, paper_lightness
 
 BOLD_BAR = np.pad(np.ones((12, 40), np.float32), 1)
 

@@ -14,7 +14,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import skstroke
-from skstroke._search import configure
+from skstroke._utils.search import configure
 from skstroke.datasets import make_symbols
 from skstroke.features import HBF49
 from skstroke.selection import GeneticSearchCV, _fitness

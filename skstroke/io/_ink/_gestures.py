@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from skstroke.io._symbols import Symbol
+from skstroke.io._ink._symbols import Symbol
 
 
 def read_gestures(root: Element) -> Iterator[Symbol]:

@@ -7,7 +7,7 @@ import numpy as np
 from numba.extending import overload
 from numba.np.numpy_support import as_dtype
 
-from skstroke._jit import jit
+from skstroke._utils.jit import jit
 
 LOG2_E = 1 / math.log(2)
 

@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 
 from skstroke._ink import offsets_from_counts
+from skstroke.io._ink._symbols import Symbol, decode
+from skstroke.io._ink._table_columns import find_roles, names_both_axes, unknown_columns
+from skstroke.io._ink._table_numbers import Place, read_points
+from skstroke.io._ink._table_seams import first_seam
 from skstroke.io._sources import File
-from skstroke.io._symbols import Symbol, decode
-from skstroke.io._table_columns import find_roles, names_both_axes, unknown_columns
-from skstroke.io._table_numbers import Place, read_points
-from skstroke.io._table_seams import first_seam
 
 MAX_TITLE_ROWS = 100
 

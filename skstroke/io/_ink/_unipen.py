@@ -11,9 +11,9 @@ from typing import NoReturn
 
 import numpy as np
 
-from skstroke.io._numbers import parse_strokes
+from skstroke.io._ink._numbers import parse_strokes
+from skstroke.io._ink._symbols import NO_POINTS, Symbol
 from skstroke.io._sources import File
-from skstroke.io._symbols import NO_POINTS, Symbol
 
 MAX_INCLUDES = 100
 

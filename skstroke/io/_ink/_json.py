@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from skstroke.io._ink._symbols import NO_POINTS, Symbol, decode
+from skstroke.io._ink._table import read_frame
 from skstroke.io._sources import File
-from skstroke.io._symbols import NO_POINTS, Symbol, decode
-from skstroke.io._table import read_frame
 
 _NEXT_VALUE = re.compile(r"\S")
 _DECODER = json.JSONDecoder()

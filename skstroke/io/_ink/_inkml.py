@@ -7,9 +7,9 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from skstroke.io._inkml_traces import Format, read_format, read_traces
-from skstroke.io._symbols import MAX_NESTING, MAX_POINTS, Symbol
-from skstroke.io._xml import local_name
+from skstroke.io._ink._inkml_traces import Format, read_format, read_traces
+from skstroke.io._ink._symbols import MAX_NESTING, MAX_POINTS, Symbol
+from skstroke.io._ink._xml import local_name
 
 _XML = "{http://www.w3.org/XML/1998/namespace}"
 _ID, _SPACE = _XML + "id", _XML + "space"

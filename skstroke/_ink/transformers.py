@@ -9,9 +9,9 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 
-from skstroke._geometry import Strokes
 from skstroke._ink import Ink, as_ink
-from skstroke._threads import map_ranges
+from skstroke._ink.geometry import Strokes
+from skstroke._utils.threads import map_ranges
 
 Result = TypeVar("Result")
 

@@ -13,7 +13,7 @@ import numpy as np
 from numba.extending import is_jitted
 from numpy.typing import ArrayLike, DTypeLike
 
-from skstroke._garbage import collector_paused
+from skstroke._utils.garbage import collector_paused
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

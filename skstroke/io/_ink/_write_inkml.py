@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from skstroke._ink import as_ink
-from skstroke.io._inkml import tidy
+from skstroke.io._ink._inkml import tidy
 from skstroke.io._packed import CODECS
 
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")

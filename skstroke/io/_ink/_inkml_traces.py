@@ -8,9 +8,9 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from skstroke.io._numbers import parse_strokes
-from skstroke.io._symbols import MAX_POINTS
-from skstroke.io._xml import local_name
+from skstroke.io._ink._numbers import parse_strokes
+from skstroke.io._ink._symbols import MAX_POINTS
+from skstroke.io._ink._xml import local_name
 
 _VALUE = re.compile(
     r"""(?:([!'"])\s*)?"""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skstroke._jit import jit
+from skstroke._utils.jit import jit
 
 # A whole number of 15 digits and a power of ten up to 1e15 are exact as floats, so that their
 # quotient is rounded just as `float` rounds the text (Clinger, 1990).

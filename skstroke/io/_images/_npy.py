@@ -7,7 +7,7 @@ from io import BytesIO
 
 import numpy as np
 
-from skstroke.io._shade import paper_lightness
+from skstroke.io._images._shade import paper_lightness
 from skstroke.io._sources import File
 
 _IMAGES_NAME = re.compile(r"(?<![a-z])(x|images|data)(?![a-z])", re.IGNORECASE)

@@ -10,10 +10,10 @@ from functools import lru_cache
 from html import unescape
 from xml.parsers import expat
 
-from skstroke.io._inkml import tidy
-from skstroke.io._inkml_traces import Format, read_format, read_traces
-from skstroke.io._symbols import Symbol
-from skstroke.io._xml import parse_xml
+from skstroke.io._ink._inkml import tidy
+from skstroke.io._ink._inkml_traces import Format, read_format, read_traces
+from skstroke.io._ink._symbols import Symbol
+from skstroke.io._ink._xml import parse_xml
 
 _ATTRIBUTES = r"""(?:\s+[\w:]+\s*=\s*"[^"]*+")*\s*"""
 _TEXT = r"((?:[^<&\r]++|&[lg]t;|&amp;)*)"

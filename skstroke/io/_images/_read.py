@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import Bunch
 
-from skstroke._validation import check_option
-from skstroke.io._idx import IMAGES_MAGIC, read_idx
-from skstroke.io._npy import read_npy
-from skstroke.io._optdigits import SIGNATURE, read_optdigits
+from skstroke._utils.validation import check_option
+from skstroke.io._images._idx import IMAGES_MAGIC, read_idx
+from skstroke.io._images._npy import read_npy
+from skstroke.io._images._optdigits import SIGNATURE, read_optdigits
+from skstroke.io._images._shade import Crop, ink_of, usual_lightness
+from skstroke.io._ink._read import ink_reader
 from skstroke.io._read import Part, as_bunch, as_list, label_by_folder, open_files, read_files
-from skstroke.io._read_ink import ink_reader
-from skstroke.io._shade import Crop, ink_of, usual_lightness
 from skstroke.io._sources import READ_ERRORS, File
 
 MAX_PADDED_PIXELS = 1_000_000_000
@@ -89,7 +89,7 @@ def read_images(
                 return None
             images, labels = found
         elif kind == "picture" or file.named:
-            from skstroke.io._pictures import read_picture  # Only crops need Pillow.
+            from skstroke.io._images._pictures import read_picture  # Only crops need Pillow.
 
             images = read_picture(file.read())
             labels = [None] * len(images)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageOps, ImageSequence, UnidentifiedImageError
 
-from skstroke.io._shade import Crop, median, paper_lightness
+from skstroke.io._images._shade import Crop, median, paper_lightness
 
 MAX_PIXELS = 64_000_000  # In a file.
 

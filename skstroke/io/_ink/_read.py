@@ -7,16 +7,16 @@ from typing import Any
 import pandas as pd
 from sklearn.utils import Bunch
 
-from skstroke.io._crohme import read_crohme
-from skstroke.io._gestures import read_gestures
-from skstroke.io._inkml import InkML
-from skstroke.io._json import read_json
+from skstroke.io._ink._crohme import read_crohme
+from skstroke.io._ink._gestures import read_gestures
+from skstroke.io._ink._inkml import InkML
+from skstroke.io._ink._json import read_json
+from skstroke.io._ink._symbols import Symbol, gather, join_ink
+from skstroke.io._ink._table import find_header, read_frame, read_table
+from skstroke.io._ink._unipen import Unipen
+from skstroke.io._ink._xml import local_name, parse_xml
 from skstroke.io._read import Part, as_bunch, as_list, label_by_folder, open_files, read_files
 from skstroke.io._sources import File
-from skstroke.io._symbols import Symbol, gather, join_ink
-from skstroke.io._table import find_header, read_frame, read_table
-from skstroke.io._unipen import Unipen
-from skstroke.io._xml import local_name, parse_xml
 
 Reader = Callable[[File], Iterable[Symbol]]
 

@@ -15,7 +15,7 @@ def parse_strokes(
 
     `otherwise(i)` has to read or refuse a text that is not just rows of plain numbers.
     """
-    from skstroke.io._scan import scan_strokes  # Most formats need not wait for numba.
+    from skstroke.io._ink._scan import scan_strokes  # Most formats need not wait for numba.
 
     if not texts:
         return []

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from skstroke._jit import jit
+from skstroke._utils.jit import jit
 
 # Devices report integers, so quantities often fall exactly on a threshold, and rounding would put
 # them on one side or the other according to position and units. Every comparison therefore treats

@@ -1,0 +1,1 @@
+"""The formats of pen data, one module each."""
