@@ -22,10 +22,10 @@ from skstroke._recognizers._scores import (
     fit_cautious_temperature,
     rank_losers,
 )
+from skstroke._utils.calibration import ENOUGH_HELD_OUT, held_out_splits, probabilities
 from skstroke._utils.scores import winners
 from skstroke._utils.threads import map_ranges, single_threaded_blas
 from skstroke._utils.validation import check_number, encode_labels, merge_classes
-from skstroke.svm._calibration import ENOUGH_HELD_OUT, held_out_splits, probabilities
 
 _CHUNK_SIZE = 1024  # Features are projected chunk by chunk, and never all held at once.
 _MAX_PROJECTION_ROWS = 20_000

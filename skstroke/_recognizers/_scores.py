@@ -7,8 +7,8 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import expit
 
+from skstroke._utils.calibration import fit_temperature, probabilities
 from skstroke._utils.scores import class_columns
-from skstroke.svm._calibration import fit_temperature, probabilities
 
 _RULED_OUT = -0.7
 _STEEPNESS = 8

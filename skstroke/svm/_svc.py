@@ -11,6 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from skstroke._utils.calibration import fit_temperature, held_out_splits, probabilities
 from skstroke._utils.validation import (
     FLOATS,
     check_features,
@@ -21,7 +22,6 @@ from skstroke._utils.validation import (
     merge_classes,
 )
 from skstroke.multiclass._decomposition import DECOMPOSITIONS, match_tasks
-from skstroke.svm._calibration import fit_temperature, held_out_splits, probabilities
 from skstroke.svm._kernel import Kernel
 from skstroke.svm._model import Model
 from skstroke.svm._parameters import (

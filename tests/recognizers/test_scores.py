@@ -9,7 +9,7 @@ from skstroke._recognizers._scores import (
     fit_cautious_temperature,
     rank_losers,
 )
-from skstroke.svm._calibration import fit_temperature
+from skstroke._utils.calibration import fit_temperature
 
 SUMS = class_sums(np.array([[0.0], [2.0], [2.0], [4.0], [9.0]]), np.array([0, 0, 1, 2, 3]), 4)
 

@@ -12,8 +12,8 @@ from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.feature_selection import RFE
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+from skstroke._utils.calibration import fit_temperature, held_out_splits, probabilities
 from skstroke.svm import KernelSVC
-from skstroke.svm._calibration import fit_temperature, held_out_splits, probabilities
 from tests.svm import naive
 
 LOOSER_THAN_THE_CHECK = {
