@@ -10,9 +10,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, DTypeLike
 
-from skstroke._ink._drawing import sheet_svg
 from skstroke._ink._ragged import check_ragged, flatten, offsets_from_counts, take_ranges
-from skstroke._utils.garbage import collector_paused
+from skstroke._ink.drawing import sheet_svg
 
 
 class Ink:
@@ -178,8 +177,7 @@ class Ink:
                 "Ink is not a table of numbers. Put a feature extractor, such as "
                 "skstroke.features.HBF49, before this step."
             )
-        with collector_paused():
-            return np.fromiter(self, dtype=object, count=len(self))
+        return np.fromiter(self, dtype=object, count=len(self))
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Ink):
@@ -205,6 +203,16 @@ class Ink:
 def as_ink(samples: Any) -> Ink:
     """Validate any accepted form of ink. An `Ink` is valid already, and is returned as it is."""
     return samples if isinstance(samples, Ink) else Ink(samples)
+
+
+def ink_from_valid_arrays(
+    points: np.ndarray,
+    stroke_offsets: np.ndarray,
+    symbol_offsets: np.ndarray,
+    index: pd.Index | None = None,
+) -> Ink:
+    """Wrap arrays without checking or copying them. They become read-only."""
+    return Ink._adopt(points, stroke_offsets, symbol_offsets, index)
 
 
 def _list_samples(samples: Any) -> list[Any]:

@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 
-from skstroke._ink import Ink, as_ink
+from skstroke._ink import Ink, as_ink, ink_from_valid_arrays
 from skstroke._ink.geometry import Strokes
 from skstroke._utils.threads import map_ranges
 
@@ -126,7 +126,7 @@ class InkStep(InkTransformer, auto_wrap_output_keys=None):  # type: ignore[call-
         offsets = [np.zeros(1, np.int64)]
         for _, strokes in chunks:
             offsets.append(strokes[1:] + offsets[-1][-1])
-        return Ink._adopt(points, np.concatenate(offsets), ink.symbol_offsets, ink.index)
+        return ink_from_valid_arrays(points, np.concatenate(offsets), ink.symbol_offsets, ink.index)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Return the name of the one column of ink."""

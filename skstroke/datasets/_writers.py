@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skstroke._ink import Ink, offsets_from_counts, take_ranges
+from skstroke._ink import Ink, ink_from_valid_arrays, offsets_from_counts, take_ranges
 from skstroke.datasets._templates import LABELS, Templates, parse_templates
 
 _BASELINE = 9  # Of the templates.
@@ -104,7 +104,7 @@ def _in_writing_order(points: np.ndarray, library: Templates, forms: _Forms) -> 
     strokes = _reverse_runs(symbol_offsets, forms.is_order_reversed)
     members, stroke_offsets = take_ranges(offsets_from_counts(sizes[symbols, numbers]), strokes)
     members = members[_reverse_runs(stroke_offsets, forms.runs_backward[symbols, numbers][strokes])]
-    return Ink._adopt(points.take(members, axis=0), stroke_offsets, symbol_offsets, None)
+    return ink_from_valid_arrays(points.take(members, axis=0), stroke_offsets, symbol_offsets)
 
 
 def _reverse_runs(offsets: np.ndarray, is_reversed: np.ndarray) -> np.ndarray:

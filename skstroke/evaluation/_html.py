@@ -12,7 +12,7 @@ import sklearn
 
 import skstroke
 from skstroke._ink import Ink
-from skstroke._ink._drawing import sheet_svg
+from skstroke._ink.drawing import sheet_svg
 from skstroke.evaluation._samples import as_drawable
 from skstroke.evaluation._text import comparison_cells, confusion_cells, preamble, summary_cells
 

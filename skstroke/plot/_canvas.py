@@ -12,7 +12,7 @@ from matplotlib.patheffects import withStroke
 from matplotlib.text import Text
 
 from skstroke._ink import Ink
-from skstroke._ink._drawing import STROKE_COLORS, fit_unit_box
+from skstroke._ink.drawing import STROKE_COLORS, fit_unit_box
 
 INK, ACCENT, FAINT, GREY = STROKE_COLORS[0], STROKE_COLORS[1], "#d9d9d9", "#595959"
 FONT_SIZE = 8

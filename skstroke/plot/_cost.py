@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullFormatter
 
-from skstroke._ink._drawing import STROKE_COLORS
+from skstroke._ink.drawing import STROKE_COLORS
 from skstroke._utils.validation import check_option
 from skstroke.evaluation import Study
 from skstroke.plot._canvas import FAINT, FONT_SIZE, GREY, Display

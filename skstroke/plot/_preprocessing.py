@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from sklearn.pipeline import Pipeline
 
 from skstroke._ink import Ink, as_ink
-from skstroke._ink._drawing import fit_unit_box
+from skstroke._ink.drawing import fit_unit_box
 from skstroke.plot._canvas import GREY, Display, draw_ink, write
 
 MAX_SYMBOLS = 50

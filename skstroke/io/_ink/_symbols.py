@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skstroke._ink import MAX_COORDINATE, Ink, offsets_from_counts
+from skstroke._ink import MAX_COORDINATE, Ink, ink_from_valid_arrays, offsets_from_counts
 from skstroke.io._read import Part
 from skstroke.io._sources import File
 
@@ -65,7 +65,7 @@ def gather(source: str, symbols: Iterable[Symbol], file: File | None = None) -> 
 def join_ink(parts: list[Part]) -> Ink:
     """Join the parts, which `gather` has checked already."""
     points = np.empty((sum(len(part.data[0]) for part in parts), 2))
-    return Ink._adopt(
+    return ink_from_valid_arrays(
         np.concatenate([NO_POINTS, *(part.data[0] for part in parts)], out=points),
         offsets_from_counts([size for part in parts for size in part.data[1]]),
         offsets_from_counts([size for part in parts for size in part.data[2]]),
