@@ -10,10 +10,9 @@ from typing import Any, TypeVar, overload
 
 import numba
 import numpy as np
+from numba.core.caching import FunctionCache
 from numba.extending import is_jitted
 from numpy.typing import ArrayLike, DTypeLike
-
-from skstroke._utils.garbage import collector_paused
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -53,10 +52,31 @@ def jit(
     kernel: Any = numba.njit(**options)(function)
     if not is_jitted(kernel):  # NUMBA_DISABLE_JIT is set.
         return kernel
-    kernel.compile = collector_paused()(kernel.compile)  # type: ignore[method-assign]
     with suppress(RuntimeError):  # Nowhere to write: each process compiles for itself.
-        kernel.enable_caching()
+        kernel._cache = _OptionalCache(function)  # type: ignore[attr-defined]
     return kernel
+
+
+class _OptionalCache(FunctionCache):
+    """numba's cache, except that an entry which cannot be read or written counts as absent."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except Exception:  # Unpickling a damaged file can raise anything.
+            self._remove_index()  # Saving reads the index first, and would fail on it too.
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        try:
+            super().save_overload(sig, data)
+        except Exception:
+            # numba writes the index before the code, so it may now point to outdated code.
+            self._remove_index()
+
+    def _remove_index(self) -> None:
+        with suppress(OSError):
+            Path(self._cache_file._index_path).unlink()
 
 
 @cache
