@@ -3,12 +3,13 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from skstroke._utils.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from skstroke._ink import Ink
     from skstroke._persistence import load, save
     from skstroke._recognizers import DigitClassifier, SymbolClassifier
 
-__version__ = "0.1.0"
 __all__ = ["DigitClassifier", "Ink", "SymbolClassifier", "load", "save"]
 
 # Imported on first use, so that `import skstroke` waits for neither numba nor scikit-learn.

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
 
-from skstroke._utils.garbage import collector_paused
 from skstroke._utils.text import printable
 from skstroke.cli._parser import make_parser
 
@@ -23,10 +22,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
             # Imported only now, so that --help waits for neither numba nor scikit-learn.
-            with collector_paused():
-                command = import_module(f"skstroke.cli._{args.command}")
-                if argv is None:  # The process is ours: never scan the modules, even at exit.
-                    gc.freeze()
+            command = import_module(f"skstroke.cli._{args.command}")
+            if argv is None:  # The process is ours: never scan the modules, even at exit.
+                gc.freeze()
             command.run(args)
         sys.stdout.flush()
     except KeyboardInterrupt:

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import NoReturn
 
-from skstroke import __version__
+from skstroke._utils.version import __version__
 
 MODELS = {
     "default": "the best recogniser: SymbolClassifier for ink, DigitClassifier for images",
