@@ -17,7 +17,6 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import Bunch
 
-from skstroke._utils.garbage import collector_paused
 from skstroke.io._sources import READ_ERRORS, File, list_files
 
 _BY_NAME = attrgetter("name")
@@ -34,6 +33,23 @@ class Part(NamedTuple):
     writers: Sequence[str | None] = ()
     expressions: Sequence[int] = ()  # Numbered within the file.
     skipped: Sequence[str] = ()
+    y_up: bool = False  # Whether the reader of ink has negated y.
+
+
+class Listing(list[File]):
+    """The files to read, out of all that were `found`."""
+
+    def __init__(self, chosen: Iterable[File], found: list[File]) -> None:
+        super().__init__(chosen)
+        self.found = found
+
+    def on_disk(self) -> list[str]:
+        """Return the real paths of the files that were found or drawn on, or of their archives."""
+        names = {file.container or file.name for file in self.found}
+        names.update(name for file in self if not file.container for name in file.companions)
+        real_folder = cache(os.path.realpath)  # Resolving every file would slow large folders down.
+        paths = (os.path.join(real_folder(up), name) for up, name in map(os.path.split, names))  # noqa: PTH118
+        return sorted({os.path.realpath(path) if os.path.islink(path) else path for path in paths})  # noqa: PTH114
 
 
 def as_list(source: Any) -> list[Any]:
@@ -44,14 +60,16 @@ def as_list(source: Any) -> list[Any]:
 @contextmanager
 def open_files(
     paths: Iterable[Any], pattern: str | Sequence[str] | None = None
-) -> Iterator[list[File]]:
+) -> Iterator[Listing]:
     """Give the files of all paths, in order of path, and each only once."""
-    with collector_paused(), ExitStack() as stack:
-        files = [file for path in paths for file in sorted(list_files(path, stack), key=_BY_NAME)]
+    with ExitStack() as stack:
+        found = files = [
+            file for path in paths for file in sorted(list_files(path, stack), key=_BY_NAME)
+        ]
         if pattern is not None:
             patterns = as_list(pattern)
             files = [f for f in files if f.broken or any(fnmatchcase(f.name, p) for p in patterns)]
-        yield sorted(_without_overlap(files), key=_BY_NAME)
+        yield Listing(sorted(_without_overlap(files), key=_BY_NAME), found)
 
 
 def _without_overlap(files: list[File]) -> Iterator[File]:
@@ -103,7 +121,11 @@ def label_by_folder(part: Part, file: File) -> Part:
 
 
 def as_bunch(
-    parts: list[Part], join: Callable[[list[Part]], Any], sources: list[Any], kind: str
+    parts: list[Part],
+    join: Callable[[list[Part]], Any],
+    files: Listing,
+    sources: list[Any],
+    kind: str,
 ) -> Bunch:
     """Put the parts together, and warn of what was skipped."""
     if not parts:
@@ -118,20 +140,21 @@ def as_bunch(
         )
     parts = [part for part in parts if part.labels]
     times_read: Counter[str] = Counter()
-    files: list[str] = []
+    origins: list[str] = []
     expressions: list[str] = []
     for part in parts:
         times_read[part.source] += 1
         prefix = part.source + "#" * times_read[part.source]
         ids = {number: f"{prefix}{number}" for number in set(part.expressions)}
-        files += [part.source] * len(part.labels)
+        origins += [part.source] * len(part.labels)
         expressions += map(ids.__getitem__, part.expressions)
     writers = [writer for part in parts for writer in part.writers]
     return Bunch(
         data=join(parts),
         target=np.array([label for part in parts for label in part.labels], dtype=object),
-        meta=_frame(np.array([files, writers, expressions], dtype=object).T, _META),
+        meta=_frame(np.array([origins, writers, expressions], dtype=object).T, _META),
         skipped=_frame(np.array(skipped, dtype=object).reshape(-1, 2), _SKIPPED),
+        files=files.on_disk(),
     )
 
 

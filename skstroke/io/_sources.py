@@ -51,6 +51,7 @@ class File:
     broken: bool = False  # An archive or folder that would not open: `load` says why.
     companions: list[str] = field(default_factory=list)
     bytes_read: int = 0
+    container: str | None = None  # The archive on disk that holds it.
 
     @property
     def suffix(self) -> str:
@@ -194,4 +195,6 @@ def _unpack(unpacker: Unpacker, name: str, stream: IO[bytes], depth: int = 1) ->
             if unpacker.left < 0:
                 raise
             files.append(_broken(path, name, error))
+    for file in files:
+        file.container = name  # The outermost archive is the last to set this.
     return files

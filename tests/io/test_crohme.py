@@ -52,8 +52,8 @@ def plain(symbols):
 
 def test_it_is_taken():
     assert plain(read_crohme("\n".join(LINES).encode())) == [
-        ("group 1", [[[2, 1], [4, 3]], [[8, 7]]], r"\lt", "w1", 1, None),
-        ("group 2", [[[6, 5]]], "&lt;", "w1", 1, None),
+        ("group 1", [[[2, 1], [4, 3]], [[8, 7]]], r"\lt", "w1", 1, None, False),
+        ("group 2", [[[6, 5]]], "&lt;", "w1", 1, None, False),
     ]
 
 

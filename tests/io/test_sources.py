@@ -7,7 +7,7 @@ import lzma
 import pytest
 
 from skstroke.io import _packed, read_ink
-from tests.io.helpers import inkml, labelled, tarred, write, zipped
+from tests.io.helpers import inkml, labelled, strokes, tarred, write, zipped
 
 FILES = {
     "b/2.inkml": labelled("c"),
@@ -148,3 +148,21 @@ def test_the_limit_on_nested_archives(read):
         data = zipped({"a.zip": data})
     with pytest.warns(UserWarning, match="nested beyond the limit of 4"):
         assert len(read("a.zip", data).data) == 0
+
+
+@pytest.mark.parametrize("name", ["set.zip", "set.tgz/b", "set/c.zip", "set/a.inkml"])
+def test_files_names_the_file_on_disk(folder, name):
+    assert read_ink(folder / name).files == [str(folder.resolve() / name.removesuffix("/b"))]
+
+
+def test_files_includes_those_passed_over(folder):
+    found = read_ink(folder / "set", pattern="*/a.*").files
+    assert found == sorted(str(folder.resolve() / "set" / it) for it in FILES if "MACOSX" not in it)
+
+
+@pytest.mark.parametrize(
+    ("y_axis", "signs"), [("auto", (1, -1)), ("up", (-1, -1)), ("down", (1, 1))]
+)
+def test_y_axis(tmp_path, y_axis, signs):
+    write(tmp_path, {"a.csv": "x,y\n1,2", "b.unipen": ".PEN_DOWN\n1 2"})
+    assert strokes(read_ink(tmp_path, y_axis=y_axis)) == [[[[1, 2 * sign]]] for sign in signs]

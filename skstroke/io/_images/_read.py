@@ -105,7 +105,7 @@ def read_images(
     sources, stack = as_list(source), _Stack(ink)
     with open_files(sources, pattern) as files:
         parts = read_files(files, read, stack.reserve)
-    return as_bunch(parts, stack.fill, sources, "image")
+    return as_bunch(parts, stack.fill, files, sources, "image")
 
 
 def holds_images(source: Any) -> bool:

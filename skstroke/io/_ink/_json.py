@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ _STROKES = ("drawing", "strokes")
 _FORMS = "a list of strokes of {x, y} points, or an object with one under 'strokes' or 'drawing'"
 
 
-def read_json(file: File) -> Iterator[Symbol]:
+def read_json(file: File, columns: Mapping[str, str] | None = None) -> Iterator[Symbol]:
     text = decode(file.read())
     line, start, end = 1, 0, 0
     while match := _NEXT_VALUE.search(text, end):

@@ -1,29 +1,32 @@
 """From a source to its pen symbols."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 from sklearn.utils import Bunch
 
+from skstroke._utils.validation import check_option
 from skstroke.io._ink._crohme import read_crohme
 from skstroke.io._ink._gestures import read_gestures
 from skstroke.io._ink._inkml import InkML
 from skstroke.io._ink._json import read_json
-from skstroke.io._ink._symbols import Symbol, gather, join_ink
+from skstroke.io._ink._symbols import Symbol, gather, join_ink, orient
 from skstroke.io._ink._table import find_header, read_frame, read_table
 from skstroke.io._ink._unipen import Unipen
 from skstroke.io._ink._xml import local_name, parse_xml
 from skstroke.io._read import Part, as_bunch, as_list, label_by_folder, open_files, read_files
 from skstroke.io._sources import File
 
-Reader = Callable[[File], Iterable[Symbol]]
+Reader = Callable[..., Iterable[Symbol]]
 
 
 def read_ink(
     source: Any,
     *,
+    y_axis: str = "auto",
+    columns: Mapping[str, str] | None = None,
     folder_labels: bool = False,
     pattern: str | Sequence[str] | None = None,
 ) -> Bunch:
@@ -37,6 +40,12 @@ def read_ink(
     ----------
     source : path, DataFrame or list of them
         A file, a folder, or a zip or tar archive. Files may be compressed (`.gz`, `.bz2`, `.xz`).
+    y_axis : {"auto", "up", "down"}, default="auto"
+        The direction in which y grows in the source. "auto" is the format's convention: up in
+        UNIPEN, and down elsewhere unless the file says otherwise.
+    columns : dict, optional
+        A table's own names for any of `x`, `y`, `sample`, `stroke`, `label` and `writer`, such
+        as `{"sample": "trial_no"}`.
     folder_labels : bool, default=False
         Give unlabelled symbols the name of the folder that their file lies in.
     pattern : str or list of str, optional
@@ -55,6 +64,8 @@ def read_ink(
         skipped : DataFrame
             The `source` and `reason` of each empty symbol, and of each file in a folder or archive
             that could not be read. One warning counts them.
+        files : list of str
+            The real path of each file on disk that was read, skipped or passed over.
 
     Raises
     ------
@@ -72,6 +83,7 @@ def read_ink(
     >>> symbols.data, symbols.target
     (Ink(1 symbol, 2 strokes, 4 points), array(['+'], dtype=object))
     """
+    check_option("y_axis", y_axis, ("auto", "up", "down"))
 
     def read(file: File) -> Part | None:
         if (reader := ink_reader(file)) is None:
@@ -81,7 +93,8 @@ def read_ink(
             raise ValueError(
                 "it is not InkML, gesture XML, UNIPEN, JSON or a UTF-8 table with columns x and y"
             )
-        part = gather(file.name, reader(file), file)
+        options = {"columns": columns} if reader in (read_table, read_json) else {}
+        part = gather(file.name, reader(file, **options), file)
         return label_by_folder(part, file) if folder_labels else part
 
     sources = as_list(source)
@@ -91,10 +104,10 @@ def read_ink(
         if isinstance(frame, pd.DataFrame):
             name = f"DataFrame {position}"
             try:
-                parts.append(gather(name, read_frame(frame)))
+                parts.append(gather(name, read_frame(frame, columns=columns)))
             except ValueError as error:
                 raise ValueError(f"{name}: {error}") from None
-    return as_bunch(parts, join_ink, sources, "ink")
+    return as_bunch([orient(part, y_axis) for part in parts], join_ink, files, sources, "ink")
 
 
 def _read_xml(file: File) -> Iterable[Symbol]:

@@ -24,6 +24,7 @@ class Symbol(NamedTuple):
     writer: str | None = None
     expression: int | None = None  # None if it stands alone.
     flaw: str | None = None  # Why it has to be skipped.
+    y_up: bool = False  # In the file. The reader has negated y already.
 
 
 def gather(source: str, symbols: Iterable[Symbol], file: File | None = None) -> Part:
@@ -57,9 +58,18 @@ def gather(source: str, symbols: Iterable[Symbol], file: File | None = None) -> 
                     f"{symbol.place} has a coordinate that is missing, not finite or beyond "
                     f"{MAX_COORDINATE:g}"
                 )
-    _, _, labels, writers, shared, _ = zip(*kept, strict=True)
+    _, _, labels, writers, shared, _, y_up = zip(*kept, strict=True)
     expressions = [at if number is None else number for at, number in enumerate(shared)]
-    return Part(source, (points, stroke_sizes, symbol_sizes), labels, writers, expressions, skipped)
+    data = points, stroke_sizes, symbol_sizes
+    return Part(source, data, labels, writers, expressions, skipped, any(y_up))
+
+
+def orient(part: Part, y_axis: str) -> Part:
+    """Negate y where the user says that it runs against the format's convention."""
+    if part.labels and y_axis == ("down" if part.y_up else "up"):
+        points, *sizes = part.data
+        return part._replace(data=(points * (1, -1) + 0.0, *sizes))  # Adding turns -0.0 into 0.0.
+    return part
 
 
 def join_ink(parts: list[Part]) -> Ink:

@@ -1,7 +1,7 @@
 """Tables with a row for each point: CSV and its relatives, and DataFrames."""
 
 import csv
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from io import StringIO
 from itertools import islice, pairwise
 from typing import Any
@@ -35,7 +35,7 @@ def _rows(lines: Any, delimiter: str, strict: bool) -> Any:
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
 
-def read_table(file: File) -> Iterator[Symbol]:
+def read_table(file: File, columns: Mapping[str, str] | None = None) -> Iterator[Symbol]:
     text = decode(file.read())
     if (found := find_header(text)) is None:
         raise ValueError("no header row names the columns x and y (and sample, label, stroke)")
@@ -76,7 +76,7 @@ def _refuse_swallowed_rows(row: list[str], delimiter: str) -> None:
             raise csv.Error('a quoted cell holds whole rows. Write the label " as """"')
 
 
-def read_frame(frame: pd.DataFrame) -> Iterator[Symbol]:
+def read_frame(frame: pd.DataFrame, columns: Mapping[str, str] | None = None) -> Iterator[Symbol]:
     rows = frame.index
     if (any(rows.names) or rows.nlevels > 1) and not set(rows.names) & set(frame.columns):
         frame = frame.reset_index()

@@ -198,7 +198,7 @@ class Unipen:
             if not strokes and self.file.named:
                 raise ValueError("it holds no points" + self.missing_note())
             if strokes:
-                yield Symbol("the ink", strokes, writer=self.writers[0])
+                yield Symbol("the ink", strokes, writer=self.writers[0], y_up=True)
         for segment in self.innermost():
             spans = sorted(segment.spans, key=lambda span: span[:2])
             if any(a[2] > b[0] for a, b in pairwise(spans)):
@@ -212,4 +212,4 @@ class Unipen:
                 run[0] = run[0][start:]
                 pieces += run
             writer = (self.writers[spans[0][0]] if spans else None) or segment.writer
-            yield Symbol(segment.place, pieces, segment.label, writer)
+            yield Symbol(segment.place, pieces, segment.label, writer, y_up=True)
