@@ -10,7 +10,6 @@ from skstroke._utils.text import printable
 from skstroke.cli._files import check_apart, check_output, read_data, report, require_labels
 from skstroke.cli._models import make_models, model_input
 from skstroke.evaluation import Study, evaluate
-from skstroke.evaluation._text import fold_sizes
 
 _N_CONFUSIONS = 10
 
@@ -65,13 +64,12 @@ def run(args: Namespace) -> None:
 
 def _as_json(study: Study, title: str) -> str:
     """Describe all models, and the first one at the top level too."""
-    n_train, n_test = fold_sizes(study)
     models = _records(study.summary)
     confusions = study.confusions.groupby("model").head(_N_CONFUSIONS).drop(columns="samples")
     result = {
         **models[0],
-        "n_train": n_train,
-        "n_test": n_test,
+        "n_train": study.n_train,
+        "n_test": study.n_test,
         "n_classes": study.n_classes,
         "n_folds": study.folds["fold"].nunique(),
         "top_k": study.top_k,

@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.utils import Bunch
 
-from skstroke import DigitClassifier, SymbolClassifier
+from skstroke._recognizers import DigitClassifier, SymbolClassifier
 from skstroke.features import HBF49, with_context
 from skstroke.image import ImageNormalizer
 from skstroke.neighbors import TangentNeighborsClassifier

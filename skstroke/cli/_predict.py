@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from sklearn.base import is_classifier
 
-from skstroke import load
+from skstroke._persistence import load
+from skstroke._utils.scores import ranking_scores
 from skstroke._utils.text import printable
 from skstroke.cli._files import read_data
 from skstroke.cli._models import model_input
-from skstroke.evaluation._trial import ranking_scores
 
 _BATCH_SIZE = 10_000  # Bounds the table of scores, which has a column a class.
 

@@ -5,7 +5,7 @@ from argparse import Namespace
 
 import pandas as pd
 
-from skstroke import save
+from skstroke._persistence import save
 from skstroke._utils.text import printable
 from skstroke.cli._files import check_output, read_data, report, require_labels
 from skstroke.cli._models import make_models, model_input

@@ -8,7 +8,7 @@ import sklearn
 from sklearn.base import clone
 from sklearn.utils.validation import check_memory
 
-import skstroke
+from skstroke._utils.version import __version__
 from skstroke.evaluation._splits import Fold
 from skstroke.evaluation._trial import Data, Trial
 
@@ -24,7 +24,7 @@ class TrialCache:
 
     def key(self, model: Any, fold: Fold) -> str:
         """Return what names this model's trial on this fold of the data."""
-        versions = skstroke.__version__, sklearn.__version__
+        versions = __version__, sklearn.__version__
         return joblib.hash((versions, self._data_key, clone(model), fold)) if self._in_use else ""
 
     def get(self, key: str) -> Trial | None:

@@ -4,20 +4,18 @@ import base64
 import io
 from collections.abc import Iterable, Sequence
 from html import escape
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import sklearn
 
-import skstroke
 from skstroke._ink import Ink
 from skstroke._ink.drawing import sheet_svg
-from skstroke.evaluation._samples import as_drawable
+from skstroke._utils.version import __version__
+from skstroke.evaluation._results import Results
 from skstroke.evaluation._text import comparison_cells, confusion_cells, preamble, summary_cells
-
-if TYPE_CHECKING:
-    from skstroke.evaluation._study import Study
+from skstroke.evaluation.samples import as_drawable
 
 _N_CONFUSIONS, _N_EXAMPLES, _THUMBNAIL = 10, 8, 96
 
@@ -38,18 +36,18 @@ class _Markup(str):
     """Text that is HTML already. Any other text is escaped."""
 
 
-def html_page(study: "Study", X: Any, title: str) -> str:
+def html_page(study: Results, X: Any, title: str) -> str:
     """Return a whole document."""
     return (
         '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
         f'<link rel="icon" href="data:,"><title>{escape(title)}</title><style>{_STYLE}</style>'
         f"</head>\n<body><h1>{escape(title)}</h1>\n{html_body(study, X)}\n<footer>skstroke "
-        f"{skstroke.__version__}, scikit-learn {sklearn.__version__}</footer></body></html>\n"
+        f"{__version__}, scikit-learn {sklearn.__version__}</footer></body></html>\n"
     )
 
 
-def html_body(study: "Study", X: Any) -> str:
+def html_body(study: Results, X: Any) -> str:
     """Return the sections, with examples of the confusions if there are samples to draw."""
     samples = None if X is None else as_drawable(X)
     if samples is not None and len(samples) <= study.predictions["sample"].max():
@@ -71,7 +69,7 @@ def html_body(study: "Study", X: Any) -> str:
     return "\n".join(parts)
 
 
-def _mistakes(study: "Study", model: str, samples: Ink | np.ndarray | None) -> list[str]:
+def _mistakes(study: Results, model: str, samples: Ink | np.ndarray | None) -> list[str]:
     confusions = study.confusions[study.confusions["model"] == model].head(_N_CONFUSIONS)
     if confusions.empty:
         return ["<p>None.</p>"]

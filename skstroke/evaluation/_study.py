@@ -1,16 +1,13 @@
 """The result of `evaluate`."""
 
-from functools import cached_property
 from typing import Any
 
-import pandas as pd
-
-from skstroke.evaluation import _tables
 from skstroke.evaluation._html import html_body, html_page
+from skstroke.evaluation._results import Results
 from skstroke.evaluation._text import text_report
 
 
-class Study:
+class Study(Results):
     """What `evaluate` found, as tidy tables. Print it for a report.
 
     Attributes
@@ -32,6 +29,8 @@ class Study:
     predictions : DataFrame
         `model`, `fold`, the `sample`'s position, its `true` and `predicted` labels, and the `rank`
         of the true one: infinite if the model never saw it, NaN if the model gives no scores.
+    n_train, n_test : int
+        The number of samples on each side of an average fold.
     n_classes : int
         The number of classes in the data, without those that only a separate test set has.
     top_k : int
@@ -41,44 +40,6 @@ class Study:
     notes : list of str
         Whatever was left out or adapted to the data.
     """
-
-    def __init__(
-        self,
-        predictions: pd.DataFrame,
-        costs: pd.DataFrame,
-        *,
-        n_classes: int,
-        top_k: int,
-        split: str,
-        notes: list[str],
-    ) -> None:
-        self.predictions, self._costs = predictions, costs
-        self.n_classes, self.top_k, self.split, self.notes = n_classes, top_k, split, notes
-
-    @cached_property
-    def folds(self) -> pd.DataFrame:
-        """Each model's accuracies and times on each fold."""
-        return _tables.score_folds(self.predictions, self.top_k).merge(self._costs)
-
-    @cached_property
-    def summary(self) -> pd.DataFrame:
-        """Each model's accuracies and times over all folds."""
-        return _tables.summarize(self.folds)
-
-    @cached_property
-    def errors_by_class(self) -> pd.DataFrame:
-        """Each model's errors in each class."""
-        return _tables.count_errors(self.predictions)
-
-    @cached_property
-    def confusions(self) -> pd.DataFrame:
-        """Each model's kinds of mistake."""
-        return _tables.count_confusions(self.predictions)
-
-    @cached_property
-    def comparisons(self) -> pd.DataFrame:
-        """The paired tests."""
-        return _tables.compare(self.predictions, self.folds)
 
     def to_html(self, X: Any = None, *, title: str = "Study") -> str:
         """Return the report as a page that needs no other file, no script and no network.

@@ -1,20 +1,16 @@
 """A study in words and figures, as both reports show it."""
 
-from typing import TYPE_CHECKING
-
 import pandas as pd
 
 from skstroke._utils.text import printable
-
-if TYPE_CHECKING:
-    from skstroke.evaluation._study import Study
+from skstroke.evaluation._results import Results
 
 _N_CONFUSIONS = 5
 
 
-def text_report(study: "Study") -> str:
+def text_report(study: Results) -> str:
     """Return the split, the summary, the paired tests and the commonest confusions."""
-    parts = ["\n".join(preamble(study)), _aligned(summary_cells(study), 1)]
+    parts = ["\n".join(map(printable, preamble(study))), _aligned(summary_cells(study), 1)]
     if len(study.comparisons):
         parts.append(_aligned(comparison_cells(study), 2))
     if len(study.confusions):
@@ -25,21 +21,18 @@ def text_report(study: "Study") -> str:
     return "\n\n".join(parts)
 
 
-def preamble(study: "Study") -> list[str]:
+def preamble(study: Results) -> list[str]:
     """Say what was split, and how."""
-    n_train, n_test = fold_sizes(study)
-    sizes = f"{study.n_classes:,} classes; {n_train:,} samples to train and {n_test:,} to test"
+    sizes = f"{study.n_train:,} samples to train and {study.n_test:,} to test"
     per_fold = " in an average fold" * (study.folds["fold"].nunique() > 1)
-    return [f"Split: {study.split}.", f"{sizes}{per_fold}.", *study.notes]
+    return [
+        f"Split: {study.split}.",
+        f"{study.n_classes:,} classes; {sizes}{per_fold}.",
+        *study.notes,
+    ]
 
 
-def fold_sizes(study: "Study") -> tuple[int, int]:
-    """Return the mean number of training samples in a fold, and of test samples."""
-    n_test = round(study.folds["n_test"].mean())
-    return round((study.folds["n_train"] + study.folds["n_test"]).mean()) - n_test, n_test
-
-
-def summary_cells(study: "Study") -> pd.DataFrame:
+def summary_cells(study: Results) -> pd.DataFrame:
     """Format the summary."""
     summary = study.summary
 
@@ -60,7 +53,7 @@ def summary_cells(study: "Study") -> pd.DataFrame:
     )
 
 
-def comparison_cells(study: "Study") -> pd.DataFrame:
+def comparison_cells(study: Results) -> pd.DataFrame:
     """Format the paired tests."""
     table = study.comparisons
     return pd.DataFrame(

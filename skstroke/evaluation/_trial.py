@@ -10,7 +10,7 @@ import pandas as pd
 from sklearn.model_selection import cross_validate
 from sklearn.utils import _safe_indexing
 
-from skstroke._utils.scores import class_columns
+from skstroke._utils.scores import ranking_scores
 from skstroke.evaluation._splits import Fold
 
 _REHEARSAL_SIZE = 4000  # Enough to reach the kernels that only large inputs use.
@@ -65,16 +65,6 @@ def rehearse(model: Any, data: Data, fold: Fold) -> None:
     # Some models need more samples than this. Any other fault will show in the real folds.
     with warnings.catch_warnings(action="ignore"), suppress(Exception):
         run_trial(model, data, (part[:size], test[: size // 4 + 1]))
-
-
-def ranking_scores(model: Any, X: Any) -> np.ndarray | None:
-    """Return probabilities, or else decision values, with a column a class; None without either."""
-    if hasattr(model, "predict_proba"):
-        return np.asarray(model.predict_proba(X))
-    if not hasattr(model, "decision_function"):
-        return None
-    scores = class_columns(np.asarray(model.decision_function(X)))
-    return scores if scores.shape[1] == len(model.classes_) else None
 
 
 def _skip_scoring(*_: Any) -> float:

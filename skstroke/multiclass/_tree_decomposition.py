@@ -20,8 +20,8 @@ from skstroke.multiclass._meta import (
     put_first,
 )
 from skstroke.multiclass._tree_growth import Base, Judge, take_rows
-from skstroke.tree._kernels import CRITERIA, LEAF
-from skstroke.tree._structure import Tree, TreeEstimator
+from skstroke.tree.splitter import CRITERIA
+from skstroke.tree.structure import LEAF, Tree, TreeEstimator, fitted_tree, start_fit
 
 
 class TreeDecompositionClassifier(MetaClassifier, TreeEstimator):
@@ -96,7 +96,7 @@ class TreeDecompositionClassifier(MetaClassifier, TreeEstimator):
         check_option("criterion", self.criterion, CRITERIA)
         check_number("class_limit", self.class_limit, integer=True, at_least=1)
         check_number("validation_fraction", self.validation_fraction, above=0, at_most=0.5)
-        samples = self._start_fit(X, y, sample_weight)
+        samples = start_fit(self, X, y, sample_weight)
         held_out = _hold_out(samples.labels, self.validation_fraction, self.random_state)
         table = self._as_table(samples.X)
         base = Base(self.estimator, table, self.classes_, samples, sample_weight is not None)
@@ -144,7 +144,7 @@ class TreeDecompositionClassifier(MetaClassifier, TreeEstimator):
         self, ask: Callable[[Any, Any], np.ndarray], unknown: float, X: Any
     ) -> np.ndarray:
         """Return a column for each class. A leaf of one class gives it 1."""
-        tree, values = self._fitted_tree(), check_features(self, X)
+        tree, values = fitted_tree(self), check_features(self, X)
         table, leaves = self._as_table(values), tree.apply(values)
         answers = np.full((len(leaves), len(self.classes_)), unknown)
         for leaf in np.flatnonzero(np.bincount(leaves)):

@@ -8,9 +8,8 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.parallel import Parallel, delayed
 
 from skstroke.multiclass._meta import class_scores, fit_clone, shares_work
-from skstroke.tree._kernels import LEAF
-from skstroke.tree._splitter import Splitter
-from skstroke.tree._structure import Samples
+from skstroke.tree.splitter import Splitter
+from skstroke.tree.structure import LEAF, Samples
 
 
 class Base(NamedTuple):

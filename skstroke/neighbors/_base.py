@@ -10,14 +10,14 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from skstroke._utils.threads import map_ranges
 from skstroke._utils.validation import check_labels, check_number, check_option, encode_labels
 from skstroke.image._input import Shape, as_rows, check_like_fitted, resolve_shape
-from skstroke.neighbors._planes import (
+from skstroke.neighbors._search import PLANES_PER_CHUNK, SPARE_CANDIDATES, nearest
+from skstroke.neighbors.planes import (
     centre_and_scale,
     finish,
     image_planes,
     local_planes,
     standardize,
 )
-from skstroke.neighbors._search import PLANES_PER_CHUNK, SPARE_CANDIDATES, nearest
 
 SIDES = "both", "query", "reference"
 

@@ -11,9 +11,9 @@ from skstroke._utils.threads import map_ranges, map_threads
 from skstroke._utils.validation import check_labels, check_number, check_option, merge_classes
 from skstroke.image._input import Shape
 from skstroke.neighbors._flow import MAX_STEPS, l1_distances, settle
-from skstroke.neighbors._planes import smooth
 from skstroke.neighbors._prototypes import CentroidPlanes
 from skstroke.neighbors._search import PLANES_PER_CHUNK, to_points
+from skstroke.neighbors.planes import smooth
 
 _L1_SLOPE = 4.0  # Per mean absolute deviation of the training data.
 _ROUNDING = 1e-4  # The most that single precision is off by, over the squared lengths.

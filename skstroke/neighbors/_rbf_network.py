@@ -10,9 +10,9 @@ from sklearn.utils import gen_batches
 from skstroke._utils.scores import winners
 from skstroke._utils.validation import check_number
 from skstroke.neighbors._base import ImageClassifier
-from skstroke.neighbors._planes import standardize
 from skstroke.neighbors._prototypes import class_centroids
 from skstroke.neighbors._search import to_points
+from skstroke.neighbors.planes import standardize
 
 _ROWS_PER_BATCH = 256  # Few enough to stay in cache.
 

@@ -9,8 +9,8 @@ from sklearn.utils import check_consistent_length
 
 from skstroke._utils.validation import check_number, check_option
 from skstroke.evaluation import Study
-from skstroke.evaluation._samples import as_drawable
-from skstroke.evaluation._tables import count_confusions
+from skstroke.evaluation.samples import as_drawable
+from skstroke.evaluation.tables import count_confusions
 from skstroke.plot._canvas import (
     ACCENT,
     CHARACTER_INCHES,

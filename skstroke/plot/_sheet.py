@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from skstroke._utils.validation import check_number
-from skstroke.evaluation._samples import as_drawable
+from skstroke.evaluation.samples import as_drawable
 from skstroke.plot._canvas import Display, draw_samples, shorten, write
 
 MAX_SAMPLES = 1000

@@ -52,7 +52,7 @@ class TangentDisplay(Display):
     ) -> Self:
         """Draw the tangents of one image or flat row, with the settings of `tangent_distances`."""
         from skstroke.image._input import check_images
-        from skstroke.neighbors._planes import image_planes
+        from skstroke.neighbors.planes import image_planes
 
         check_number("smoothing", smoothing, at_least=0, at_most=1)
         images = check_images([image], image_shape).astype(float)

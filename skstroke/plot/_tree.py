@@ -13,7 +13,7 @@ from skstroke._utils.validation import check_number
 from skstroke.plot._canvas import ACCENT, CHARACTER_INCHES, GREY, Display, shorten, write
 
 if TYPE_CHECKING:
-    from skstroke.tree._structure import Tree
+    from skstroke.tree.structure import Tree
 
 _ROW_INCHES = 0.42
 _CHARACTER = CHARACTER_INCHES / _ROW_INCHES  # In rows, the unit of both axes.
@@ -66,7 +66,7 @@ class TreeDisplay(Display):
 
         Features are named as in the DataFrame that it was fitted on, or else x0, x1, ...
         """
-        from skstroke.tree._structure import Tree
+        from skstroke.tree.structure import Tree, name_features
 
         while isinstance(estimator, Pipeline):
             estimator = estimator[-1]
@@ -76,7 +76,7 @@ class TreeDisplay(Display):
                 "Expected a TreeDecompositionClassifier or a TwoingTreeClassifier; got "
                 f"{type(estimator).__name__}."
             )
-        names = estimator._name_features(feature_names)
+        names = name_features(estimator, feature_names)
         return cls(estimator.tree_, estimator.classes_, names).plot(ax=ax, max_depth=max_depth)
 
     def plot(self, ax: Axes | None = None, *, max_depth: int = 5) -> Self:

@@ -8,8 +8,8 @@ from sklearn.base import ClassifierMixin
 
 from skstroke._utils.validation import check_number
 from skstroke.tree._kernels import LEAF
-from skstroke.tree._splitter import Splitter
-from skstroke.tree._structure import Tree, TreeEstimator
+from skstroke.tree.splitter import Splitter
+from skstroke.tree.structure import Tree, TreeEstimator, start_fit
 
 
 class TwoingTreeClassifier(ClassifierMixin, TreeEstimator):
@@ -59,7 +59,7 @@ class TwoingTreeClassifier(ClassifierMixin, TreeEstimator):
         if self.max_depth is not None:
             check_number("max_depth", self.max_depth, integer=True, at_least=1)
         check_number("min_samples_leaf", self.min_samples_leaf, integer=True, at_least=1)
-        samples = self._start_fit(X, y, sample_weight)
+        samples = start_fit(self, X, y, sample_weight)
         splitter = Splitter(*samples, "twoing", self.min_samples_leaf, self.n_jobs)
         ranges = splitter.root
         features: list[np.ndarray] = []

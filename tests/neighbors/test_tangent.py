@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from skstroke.neighbors import TangentNeighborsClassifier, _search, tangent_distances
-from skstroke.neighbors._planes import image_planes
+from skstroke.neighbors.planes import image_planes
 from tests.neighbors import naive
 
 SIDES = ["query", "reference", "both"]

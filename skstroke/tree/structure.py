@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skstroke._utils.jit import frozen
+from skstroke._utils.text import printable
 from skstroke._utils.validation import (
     FLOATS,
     check_features,
@@ -123,15 +124,15 @@ class TreeEstimator(BaseEstimator):
 
     def apply(self, X: ArrayLike) -> np.ndarray:
         """Return the index of the leaf that each sample reaches."""
-        return self._fitted_tree().apply(check_features(self, X))
+        return fitted_tree(self).apply(check_features(self, X))
 
     def get_depth(self) -> int:
         """Return the largest number of splits on the way to a leaf."""
-        return len(self._fitted_tree().inner_levels())
+        return len(fitted_tree(self).inner_levels())
 
     def get_n_leaves(self) -> int:
         """Return the number of leaves."""
-        return (len(self._fitted_tree().feature) + 1) // 2
+        return (len(fitted_tree(self).feature) + 1) // 2
 
     def export_text(self, feature_names: Any = None, *, max_depth: int | None = None) -> str:
         """Describe the tree as indented rules.
@@ -148,10 +149,10 @@ class TreeEstimator(BaseEstimator):
         text : str
             A line for each branch. One that ends gives its samples and commonest classes.
         """
-        tree = self._fitted_tree()
+        tree = fitted_tree(self)
         if max_depth is not None:
             check_number("max_depth", max_depth, integer=True, at_least=0)
-        names = self._name_features(feature_names)
+        names = name_features(self, feature_names)
 
         lines, pending = [], [(0, 0, "all")]
         while pending:
@@ -166,35 +167,11 @@ class TreeEstimator(BaseEstimator):
                 pending.append((children[node], depth + 1, "|   " * depth + test))
         return "\n".join(lines)
 
-    def _name_features(self, feature_names: Any) -> list[str]:
-        """Return the given names, or else the columns seen in `fit`, or else x0, x1, ..."""
-        if feature_names is None:
-            numbered = [f"x{i}" for i in range(self.n_features_in_)]
-            feature_names = getattr(self, "feature_names_in_", numbered)
-        if len(names := list(feature_names)) != self.n_features_in_:
-            raise ValueError(
-                f"There are {len(names)} feature_names for {self.n_features_in_} features."
-            )
-        return names
-
     def _describe_node(self, node: int) -> str:
         ranked, n_samples = self.tree_.ranked_classes(node), self.tree_.n_node_samples[node]
         shown = ", ".join(map(repr, self.classes_[ranked[:_CLASSES_SHOWN]].tolist()))
         more = f" and {len(ranked) - _CLASSES_SHOWN} more" * (len(ranked) > _CLASSES_SHOWN)
         return f"{n_samples} sample{'s' * int(n_samples != 1)} of {shown}{more}"
-
-    def _start_fit(self, X: Any, y: Any, sample_weight: Any) -> Samples:
-        """Validate, and return the samples that have any weight."""
-        self.__dict__.pop("tree_", None)  # Should this fit fail, its width is not the old tree's.
-        X, y = validate_data(self, X, check_labels(y), dtype=FLOATS)
-        weights = check_sample_weight(sample_weight, len(y))
-        used, self.classes_, labels = encode_weighted_labels(y, weights)
-        return Samples(X if weights.all() else X[used], labels, weights[used])
-
-    def _fitted_tree(self) -> Tree:
-        if not hasattr(self, "tree_"):
-            check_is_fitted(self, "tree_")
-        return self.tree_
 
     def __getstate__(self) -> dict[str, Any]:
         state = dict(super().__getstate__())
@@ -206,3 +183,32 @@ class TreeEstimator(BaseEstimator):
         super().__setstate__(dict(state))
         if "tree_" in state:
             self.tree_ = Tree.from_arrays(state["tree_"], len(self.classes_), self.n_features_in_)
+
+
+def start_fit(estimator: TreeEstimator, X: Any, y: Any, sample_weight: Any) -> Samples:
+    """Validate, and return the samples that have any weight."""
+    # If this fit fails, the old tree must not remain: it may not match `n_features_in_`.
+    estimator.__dict__.pop("tree_", None)
+    X, y = validate_data(estimator, X, check_labels(y), dtype=FLOATS)
+    weights = check_sample_weight(sample_weight, len(y))
+    used, estimator.classes_, labels = encode_weighted_labels(y, weights)
+    return Samples(X if weights.all() else X[used], labels, weights[used])
+
+
+def fitted_tree(estimator: TreeEstimator) -> Tree:
+    """Return `tree_`, or raise `NotFittedError`."""
+    if not hasattr(estimator, "tree_"):  # `check_is_fitted` is slow beside predicting one row.
+        check_is_fitted(estimator, "tree_")
+    return estimator.tree_
+
+
+def name_features(estimator: TreeEstimator, feature_names: Any) -> list[str]:
+    """Return the given names, or else the columns seen in `fit`, or else x0, x1, ..."""
+    if feature_names is None:
+        numbered = [f"x{i}" for i in range(estimator.n_features_in_)]
+        feature_names = getattr(estimator, "feature_names_in_", numbered)
+    if len(names := list(feature_names)) != estimator.n_features_in_:
+        raise ValueError(
+            f"There are {len(names)} feature_names for {estimator.n_features_in_} features."
+        )
+    return list(map(printable, names))
