@@ -7,8 +7,8 @@ from sklearn.utils import Tags
 
 from skstroke._recognizers._base import Recognizer, split_features
 from skstroke._recognizers._projection import Block
+from skstroke._utils.images import Shape
 from skstroke.image import GradientMaps, ImageAugmenter, ImageNormalizer
-from skstroke.image._input import Shape
 from skstroke.svm import KernelSVC
 
 

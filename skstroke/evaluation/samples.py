@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from skstroke._ink import Ink, as_ink
+from skstroke._utils.images import check_images
 
 
 def as_drawable(X: Any) -> Ink | np.ndarray:
@@ -19,6 +20,4 @@ def as_drawable(X: Any) -> Ink | np.ndarray:
         is_numeric = is_numeric and X.ndim < 4
     if not is_numeric:
         return as_ink(X)
-    from skstroke.image._input import check_images  # Ink is drawn without waiting for numba.
-
     return check_images(X, None)

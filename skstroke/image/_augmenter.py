@@ -7,11 +7,11 @@ from numpy.typing import DTypeLike
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_consistent_length, check_random_state, column_or_1d
 
+from skstroke._utils.images import Shape, as_rows, check_images
 from skstroke._utils.jit import frozen
 from skstroke._utils.threads import map_ranges
 from skstroke._utils.validation import check_number
 from skstroke.image._base import PIXELS_PER_CHUNK
-from skstroke.image._input import Shape, as_rows, check_images
 from skstroke.image._polarity import ink_is_low
 from skstroke.image._warping import warp
 

@@ -10,9 +10,7 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skstroke._utils.jit import frozen
-from skstroke._utils.threads import map_ranges
-from skstroke.image._input import (
+from skstroke._utils.images import (
     Shape,
     as_crops,
     as_rows,
@@ -21,6 +19,8 @@ from skstroke.image._input import (
     resolve_shape,
     stack,
 )
+from skstroke._utils.jit import frozen
+from skstroke._utils.threads import map_ranges
 
 # Fills one zeroed row of its second argument from each image of its first.
 Kernel = Callable[[np.ndarray, np.ndarray], None]
@@ -34,6 +34,7 @@ class ImageTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
 
     image_shape: Shape | None
     n_jobs: int | None
+    dtype: DTypeLike = "float64"
     _takes_any_size = True
 
     @abstractmethod
@@ -57,7 +58,7 @@ class ImageTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
     def transform(self, X: Any) -> np.ndarray:
         """Return one row for each image of `X`, which is (n, height, width) or flat rows."""
         check_is_fitted(self)
-        return self._transform(X, np.float64)
+        return self._transform(X, self.dtype)
 
     def _transform(self, X: Any, dtype: DTypeLike) -> np.ndarray:
         X = stack(X)

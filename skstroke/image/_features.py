@@ -5,11 +5,11 @@ from functools import lru_cache
 
 import numpy as np
 
+from skstroke._utils.images import Shape
 from skstroke._utils.jit import frozen
 from skstroke._utils.validation import check_number, check_option
 from skstroke.image._base import ImageTransformer, Kernel
 from skstroke.image._feature_kernels import gradient_maps, pattern_spectra, sum_blocks
-from skstroke.image._input import Shape
 from skstroke.image._polarity import ink_is_low
 
 # Each 3 × 3 element as two steps (dy, dx) from its centre, taken both ways.

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import DTypeLike
 
+from skstroke._utils.images import Shape
 from skstroke._utils.validation import check_number, check_option
 from skstroke.image._base import ImageTransformer, Kernel
-from skstroke.image._input import Shape
 from skstroke.image._polarity import ink_is_low
 from skstroke.image._warping import normalize, thicken
 
@@ -40,6 +41,8 @@ class ImageNormalizer(ImageTransformer):
     invert : "auto" or bool, default="auto"
         Whether ink is lower than paper, as in a scan. "auto" decides for each image, and
         takes a doubtful one, such as a tight crop of a thick stroke, to be like those in `fit`.
+    dtype : {"float64", "float32"}, default="float64"
+        Type of the output.
     image_shape : (int, int), default=None
         Height and width of flat rows that are not square. One of them may be -1.
     n_jobs : int, default=-1
@@ -78,6 +81,7 @@ class ImageNormalizer(ImageTransformer):
         binarize: bool = False,
         noise: float = 0.2,
         invert: str | bool = "auto",
+        dtype: DTypeLike = "float64",
         image_shape: Shape | None = None,
         n_jobs: int | None = -1,
     ) -> None:
@@ -90,6 +94,7 @@ class ImageNormalizer(ImageTransformer):
         self.binarize = binarize
         self.noise = noise
         self.invert = invert
+        self.dtype = dtype
         self.image_shape = image_shape
         self.n_jobs = n_jobs
 
@@ -102,6 +107,7 @@ class ImageNormalizer(ImageTransformer):
         check_number("pen_width", self.pen_width, at_least=0, at_most=0.5)
         check_option("binarize", self.binarize, (True, False))
         check_number("noise", self.noise, at_least=0, at_most=0.9)
+        check_option("dtype", np.dtype(self.dtype).name, ("float64", "float32"))
         return self._normalize, int(self.size) ** 2
 
     def _learn(self, stacks: Sequence[np.ndarray]) -> None:

@@ -7,9 +7,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from skstroke._utils.images import Shape, as_rows, check_like_fitted, resolve_shape
 from skstroke._utils.threads import map_ranges
 from skstroke._utils.validation import check_labels, check_number, check_option, encode_labels
-from skstroke.image._input import Shape, as_rows, check_like_fitted, resolve_shape
 from skstroke.neighbors._search import PLANES_PER_CHUNK, SPARE_CANDIDATES, nearest
 from skstroke.neighbors.planes import (
     centre_and_scale,

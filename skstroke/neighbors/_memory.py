@@ -6,10 +6,10 @@ import numpy as np
 from sklearn.utils import Bunch, check_consistent_length, column_or_1d
 from sklearn.utils.validation import check_is_fitted
 
+from skstroke._utils.images import Shape
 from skstroke._utils.jit import frozen
 from skstroke._utils.threads import map_ranges, map_threads
 from skstroke._utils.validation import check_labels, check_number, check_option, merge_classes
-from skstroke.image._input import Shape
 from skstroke.neighbors._flow import MAX_STEPS, l1_distances, settle
 from skstroke.neighbors._prototypes import CentroidPlanes
 from skstroke.neighbors._search import PLANES_PER_CHUNK, to_points

@@ -7,9 +7,9 @@ from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
 from sklearn.utils import check_random_state
 
+from skstroke._utils.images import Shape
 from skstroke._utils.threads import single_threaded_blas
 from skstroke._utils.validation import check_number, check_option
-from skstroke.image._input import Shape
 from skstroke.neighbors._base import PlaneClassifier
 
 

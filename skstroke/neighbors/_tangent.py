@@ -4,9 +4,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from skstroke._utils.images import Shape, check_images
 from skstroke._utils.threads import map_ranges
 from skstroke._utils.validation import check_number, check_option
-from skstroke.image._input import Shape, check_images
 from skstroke.neighbors._base import SIDES, PlaneClassifier
 from skstroke.neighbors._search import PLANES_PER_CHUNK, exact, one_sided, tiles
 from skstroke.neighbors.planes import centre_and_scale, finish, image_planes

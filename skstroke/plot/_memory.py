@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from skstroke._utils.images import check_images
 from skstroke.plot._canvas import ACCENT, FONT_SIZE, Display, draw_image, shorten, write
 
 _N_STATES = 5
@@ -60,8 +61,6 @@ class MemoryPathDisplay(Display):
     @classmethod
     def from_estimator(cls, estimator: Any, image: Any, *, ax: Axes | None = None) -> Self:
         """Draw the path of one image, or flat row, through a fitted memory."""
-        from skstroke.image._input import check_images
-
         (path,) = estimator.paths([image])
         rows = np.vstack([np.ravel(image), path.states, estimator.prototypes_[path.memory]])
         images = check_images(rows, estimator.image_shape_ or estimator.image_shape)

@@ -5,6 +5,7 @@ from typing import Any, Self
 import numpy as np
 from matplotlib.axes import Axes
 
+from skstroke._utils.images import check_images
 from skstroke._utils.validation import check_number
 from skstroke.plot._canvas import GREY, Display, draw_image, write
 
@@ -51,7 +52,6 @@ class TangentDisplay(Display):
         ax: Axes | None = None,
     ) -> Self:
         """Draw the tangents of one image or flat row, with the settings of `tangent_distances`."""
-        from skstroke.image._input import check_images
         from skstroke.neighbors.planes import image_planes
 
         check_number("smoothing", smoothing, at_least=0, at_most=1)

@@ -11,6 +11,7 @@ from sklearn.utils import Tags, check_random_state, get_tags, indexable
 from sklearn.utils.validation import check_is_fitted, validate_data
 from tqdm import tqdm
 
+from skstroke._utils.images import as_rows
 from skstroke._utils.search import (
     RefittedSearch,
     configure,
@@ -19,7 +20,6 @@ from skstroke._utils.search import (
     time_results,
 )
 from skstroke._utils.validation import check_labels, check_number, check_option
-from skstroke.image._input import as_rows
 from skstroke.selection._breeding import breed
 from skstroke.selection._fitness import Archive, select
 from skstroke.selection._genome import Genome

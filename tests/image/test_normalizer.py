@@ -147,3 +147,10 @@ def test_crops_may_differ_in_size():
 
 def test_binarize_cuts_at_half():
     assert_array_equal(normalized(CLEAN, binarize=True), normalized(CLEAN) > 0.5)
+
+
+@pytest.mark.parametrize("dtype", ["float32", np.float32])
+def test_the_output_may_be_float32(dtype):
+    assert_array_equal(normalized(CLEAN, dtype=dtype), np.float32(normalized(CLEAN)), strict=True)
+    with pytest.raises(ValueError, match="dtype must be one of"):
+        normalized(CLEAN, dtype=int)

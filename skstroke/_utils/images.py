@@ -7,7 +7,6 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array
 
-from skstroke._ink import Ink
 from skstroke._utils.validation import check_features
 
 Shape = tuple[int, int]
@@ -15,7 +14,7 @@ Shape = tuple[int, int]
 
 def stack(X: Any) -> Any:
     """Turn a sequence of images into one array, or into a list of arrays if their sizes differ."""
-    if isinstance(X, Ink):
+    if hasattr(X, "stroke_offsets"):  # An Ink, which this layer cannot import.
         raise ValueError(
             "X is ink, but this estimator takes images or rows of numbers. Use SymbolClassifier, "
             "or put a feature extractor, such as skstroke.features.HBF49, before it."
