@@ -1,26 +1,18 @@
-"""Every public estimator, fitted on a little synthetic data.
-
-`python -m tests.persistence.examples` writes them, and their answers, as the file of the current
-format. Do that once for each format: the files of released formats must never change.
-"""
+"""Every public estimator with its default settings, fitted on a little synthetic data."""
 
 from importlib import import_module
-from pathlib import Path
 from pkgutil import iter_modules
 
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.model_selection import StratifiedKFold
-from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
 import skstroke
 from skstroke import Ink
-from skstroke._persistence._archive import FORMAT
 from skstroke.datasets import make_symbols
 from skstroke.svm import KernelSVC
 
-FOLDER = Path(__file__).parent
 ON_IMAGES = "image", "neighbors", "DigitClassifier"
 ARGUMENTS = {
     "DigitClassifier": {"n_components": 4},
@@ -88,15 +80,3 @@ def answers(estimator, data):
             answer = answer.points if isinstance(answer, Ink) else answer
             found[f"{type(estimator).__name__}.{method}"] = answer
     return found
-
-
-def write_current_format():
-    data = training_data()
-    fitted = [(kind.__name__, fit_example(kind, data)) for kind in public_estimators()]
-    skstroke.save(Pipeline(fitted), FOLDER / f"format_{FORMAT}.skops")  # It only holds them.
-    expected = {key: value[:4] for _, each in fitted for key, value in answers(each, data).items()}
-    np.savez_compressed(FOLDER / f"format_{FORMAT}.npz", **data, **expected)
-
-
-if __name__ == "__main__":
-    write_current_format()

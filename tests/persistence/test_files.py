@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import skops.io
-from numpy.testing import assert_allclose, assert_array_equal, assert_equal
+from numpy.testing import assert_array_equal, assert_equal
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
@@ -27,7 +27,7 @@ from threadpoolctl import threadpool_limits
 from skstroke import load, save
 from skstroke._persistence._archive import FORMAT
 from skstroke._persistence._trust import is_trusted
-from skstroke.features import HBF49, with_context
+from skstroke.features import HBF49
 from skstroke.multiclass import OneVsAllClassifier, OneVsOneClassifier, TreeDecompositionClassifier
 from skstroke.preprocessing import InkPreprocessor
 from skstroke.svm import KernelSVC
@@ -71,31 +71,6 @@ def test_every_public_estimator_gives_identical_answers(kind, data, path):
     assert expected
     assert repr(loaded) == repr(model)
     assert_equal(examples.answers(loaded, data), expected)
-
-
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
-@pytest.mark.parametrize("version", range(1, FORMAT + 1))
-def test_the_files_of_all_formats_still_give_their_answers(version):
-    with np.load(examples.FOLDER / f"format_{version}.npz") as stored:
-        expected = dict(stored)
-    found = {}
-    for _, estimator in load(examples.FOLDER / f"format_{version}.skops").steps:
-        found |= examples.answers(estimator, expected)
-    for key in (key for key in expected if "." in key):
-        if key.endswith(".predict"):
-            assert_array_equal(found[key][:4], expected[key], key)
-        else:
-            assert_allclose(found[key][:4], expected[key], atol=1e-4, err_msg=key)
-
-
-def test_a_model_with_fewer_columns_of_context_still_gives_its_answers():
-    model = load(examples.FOLDER / "format_1_context.skops")
-    with np.load(examples.FOLDER / "format_1.npz") as stored:
-        ink = examples.input_for(model, stored)
-    frame = with_context(ink, np.arange(len(ink)) // 6)
-    expected = [[1.12126, -4.35877, -3.77597], [1.15108, -4.05526, -3.66173]]
-    assert_allclose(model.decision_function(frame[:2]), expected, atol=1e-4)
-    assert model.partial_fit(frame[:1], ["new"]).decision_function(frame[:2]).shape == (2, 4)
 
 
 @pytest.mark.parametrize(

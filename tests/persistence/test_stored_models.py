@@ -1,0 +1,79 @@
+"""Files of every format still open whole, and give the answers that they gave when saved."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal, assert_equal
+
+from skstroke import load, save
+from skstroke._persistence._archive import FORMAT
+from skstroke.features import with_context
+from tests.persistence import examples, stored
+
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+VERSIONS = range(1, FORMAT + 1)
+CASES = [(version, name) for version in VERSIONS for name in stored.names(version)]
+
+
+def assert_answers(found, expected, tolerance):
+    for key, value in expected.items():
+        if np.asarray(value).dtype.kind == "f":
+            assert_allclose(found[key], value, rtol=0, atol=tolerance, err_msg=key)
+        else:
+            assert found[key].tolist() == value, key
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_each_format_has_stored_models(version):
+    assert stored.names(version), "Write them with `python -m tests.persistence.stored`."
+
+
+@pytest.mark.parametrize(("version", "name"), CASES)
+def test_a_stored_model_gives_its_answers_and_can_be_saved_again(version, name, tmp_path):
+    path, X, expected = stored.read(version, name)
+    model = load(path)
+    found = stored.answers(model, X)
+    assert stored.parameters(model).items() >= expected["parameters"].items()
+    assert_answers(found, expected["answers"], 1e-4)
+    save(model, tmp_path / "again")
+    assert_equal(stored.answers(load(tmp_path / "again"), X), found)
+
+
+@pytest.mark.parametrize(
+    ("version", "name"), [case for case in CASES if "grown" in stored.read(*case)[2]]
+)
+def test_a_stored_model_learns_new_classes(version, name, tmp_path):
+    path, X, expected = stored.read(version, name)
+    save(load(path), tmp_path / "again")
+    model, before, after = load(tmp_path / "again"), expected["answers"], expected["grown"]
+    assert stored.grow(model, X)
+    found, counts = stored.answers(model, X), before.get("class_count_", [])
+    if "class_count_" in after and sum(counts) <= 1000 and len(counts) <= 100:
+        # It kept its samples and was fitted afresh, by today's method and with today's scores.
+        assert_answers(found, {key: after[key] for key in ("classes_", "class_count_")}, 0)
+        best = model.classes_[found["predict_proba"].argmax(axis=1)]
+        assert_array_equal(best[-4:], stored.new_labels(model))
+    else:
+        assert_answers(found, after, 0.05)  # The solver stops within its own tolerance.
+
+
+def test_the_default_estimators_of_format_1_give_their_answers():
+    with np.load(stored.FOLDER / "format_1.npz") as arrays:
+        expected = dict(arrays)
+    found = {}
+    for _, estimator in load(stored.FOLDER / "format_1.skops").steps:
+        found |= examples.answers(estimator, expected)
+    for key in (key for key in expected if "." in key):
+        if key.endswith(".predict"):
+            assert_array_equal(found[key][:4], expected[key], key)
+        else:
+            assert_allclose(found[key][:4], expected[key], atol=1e-4, err_msg=key)
+
+
+def test_a_model_with_fewer_columns_of_context_gives_its_answers():
+    model = load(stored.FOLDER / "format_1_context.skops")
+    with np.load(stored.FOLDER / "format_1.npz") as arrays:
+        ink = examples.input_for(model, arrays)
+    frame = with_context(ink, np.arange(len(ink)) // 6)
+    expected = [[1.12126, -4.35877, -3.77597], [1.15108, -4.05526, -3.66173]]
+    assert_allclose(model.decision_function(frame[:2]), expected, atol=1e-4)
+    assert model.partial_fit(frame[:1], ["new"]).decision_function(frame[:2]).shape == (2, 4)
