@@ -4,64 +4,75 @@ A file can call whatever it may name, with arguments of its choice. So nothing b
 touches files, imports modules or calls its arguments.
 """
 
+from fnmatch import fnmatchcase
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator
 
-# The public estimators of these subpackages are trusted, and none of their functions.
-ESTIMATOR_PACKAGES = (
-    "_recognizers",
-    "features",
-    "image",
-    "multiclass",
-    "neighbors",
-    "preprocessing",
-    "selection",
-    "svm",
-    "tree",
-)
+from skstroke._persistence._graph import children
 
+# For each module, patterns of the names that it defines. What it only imports never matches.
 _PARTS = {
     "builtins": "range",
     "numpy": "dtype",
     "scipy.sparse._csr": "csr_array csr_matrix",
     "sklearn.calibration": "_CalibratedClassifier _SigmoidCalibration _TemperatureScaling",
-    "sklearn.compose._column_transformer": "_RemainderColsList",
+    "sklearn.compose._column_transformer": "_RemainderColsList make_column_selector",
     "sklearn.ensemble._hist_gradient_boosting.predictor": "TreePredictor",
-    "sklearn.feature_selection._mutual_info": "mutual_info_classif",
-    "sklearn.feature_selection._univariate_selection": "chi2 f_classif",
-    "sklearn.metrics._classification": "accuracy_score balanced_accuracy_score f1_score log_loss "
-    "matthews_corrcoef precision_score recall_score",
-    "sklearn.metrics._dist_metrics": "EuclideanDistance64 ManhattanDistance64",
-    "sklearn.metrics._ranking": "roc_auc_score top_k_accuracy_score",
-    "sklearn.metrics._scorer": "_MultimetricScorer _PassthroughScorer _Scorer",
-    "sklearn.model_selection._split": "GroupKFold GroupShuffleSplit KFold LeaveOneGroupOut "
-    "LeaveOneOut PredefinedSplit ShuffleSplit StratifiedGroupKFold StratifiedKFold "
-    "StratifiedShuffleSplit",
+    "sklearn.feature_selection._mutual_info": "mutual_info_*",
+    "sklearn.feature_selection._univariate_selection": "chi2 f_classif ?_regression",
+    "sklearn.gaussian_process.kernels": "[A-Z]*",
+    "sklearn.metrics._classification": "[a-z]*",
+    "sklearn.metrics._dist_metrics": "[!P]*Distance[36][24]",  # PyFuncDistance calls its argument.
+    "sklearn.metrics._ranking": "[a-z]*",
+    "sklearn.metrics._regression": "[a-z]*",
+    "sklearn.metrics._scorer": "_*Scorer",
+    "sklearn.metrics.cluster._supervised": "*_score",
+    "sklearn.metrics.pairwise": "*_kernel cosine_* euclidean_distances manhattan_distances",
+    "sklearn.model_selection._split": "[A-Z]*",
     "sklearn.neighbors._ball_tree": "BallTree",
     "sklearn.neighbors._kd_tree": "KDTree",
     "sklearn.neural_network._stochastic_optimizers": "AdamOptimizer SGDOptimizer",
     "sklearn.tree._tree": "Tree",
     "sklearn.utils._bunch": "Bunch",
+    "sklearn.utils._metadata_requests": "MetadataRequest MethodMetadataRequest",
     "skstroke._recognizers._network": "Committee",
     "skstroke._recognizers._projection": "Projection",
 }
 
 
-def is_trusted(qualified_name: str) -> bool:
-    """Tell whether a file may name this class or function."""
-    module, _, name = qualified_name.rpartition(".")
-    if name in _PARTS.get(module, "").split():
-        return True
-    root, package, *_ = *module.split("."), ""
-    if root != "skstroke" or package not in ESTIMATOR_PACKAGES:
-        return False
-    found = getattr(import_module(f"skstroke.{package}"), name, None)
-    return (
-        isinstance(found, type) and issubclass(found, BaseEstimator) and found.__module__ == module
-    )
+def is_trusted(path: str) -> bool:
+    """Tell whether a file may name the class or function with this import path."""
+    module, _, name = path.rpartition(".")
+    if any(fnmatchcase(name, pattern) for pattern in _PARTS.get(module, "").split()):
+        return _home(getattr(import_module(module), name, None)) == module
+    return _public_estimator(module, name) is not None
+
+
+def public_module(module: str, name: str) -> str:
+    """Return the package that exports the estimator defined in `module`, or else `module`."""
+    for package in ".".join(module.split(".")[:2]), "skstroke":
+        if _home(_public_estimator(package, name)) == module:
+            return package
+    return module
+
+
+def _public_estimator(package: str, name: str) -> type | None:
+    """Return the estimator that skstroke or a public subpackage exports under `name`, if any."""
+    root, *below = package.split(".")
+    is_public = len(below) <= 1 and all(part[:1].isalpha() for part in below)
+    if root != "skstroke" or not is_public or find_spec(package) is None:
+        return None
+    exports = import_module(package)
+    found = getattr(exports, name) if name in getattr(exports, "__all__", ()) else None
+    return found if isinstance(found, type) and issubclass(found, BaseEstimator) else None
+
+
+def _home(value: Any) -> str | None:
+    return getattr(value, "__module__", None)
 
 
 def check_tree_indices(estimator: BaseEstimator) -> None:
@@ -73,19 +84,10 @@ def check_tree_indices(estimator: BaseEstimator) -> None:
         if id(part) in seen:
             continue
         seen.add(id(part))
-        attributes = getattr(part, "__dict__", {})
-        n_features = attributes.get("n_features_in_", n_features)
+        n_features = getattr(part, "__dict__", {}).get("n_features_in_", n_features)
         if not _has_sound_nodes(part, n_features):
             raise ValueError("The stored arrays of a scikit-learn tree disagree with each other.")
-        pending += [(member, n_features) for member in (*attributes.values(), *_items(part))]
-
-
-def _items(part: Any) -> Any:
-    if isinstance(part, dict):
-        return part.values()
-    if isinstance(part, np.ndarray):
-        return part.flat if part.dtype == object else ()
-    return part if isinstance(part, list | tuple) else ()
+        pending += [(member, n_features) for member in children(part).values()]
 
 
 def _has_sound_nodes(part: Any, n_features: int) -> bool:
@@ -100,9 +102,9 @@ def _has_sound_nodes(part: Any, n_features: int) -> bool:
         inner = np.flatnonzero(part.nodes["is_leaf"] == 0)
     else:
         return True
-    children = np.array([left[inner], right[inner]])
+    below = np.array([left[inner], right[inner]])
     return bool(
         len(left)
-        and ((inner < children) & (children < len(left))).all()
+        and ((inner < below) & (below < len(left))).all()
         and ((feature[inner] >= 0) & (feature[inner] < n_features)).all()
     )

@@ -15,7 +15,7 @@ import numpy as np
 from sklearn.exceptions import NotFittedError
 
 from skstroke import Ink, save
-from skstroke._persistence._archive import FORMAT
+from skstroke._persistence._migrations import FORMAT
 from tests.persistence.cases import fitted_cases, in_form, probes
 
 FOLDER = Path(__file__).parent

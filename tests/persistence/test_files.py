@@ -25,7 +25,7 @@ from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import threadpool_limits
 
 from skstroke import load, save
-from skstroke._persistence._archive import FORMAT
+from skstroke._persistence._migrations import FORMAT
 from skstroke._persistence._trust import is_trusted
 from skstroke.features import HBF49
 from skstroke.multiclass import OneVsAllClassifier, OneVsOneClassifier, TreeDecompositionClassifier
@@ -190,7 +190,7 @@ def test_damage_anywhere_is_reported_or_harmless(saved, path, data):
 def test_a_file_that_names_another_module_does_not_import_it(saved, path, monkeypatch):
     path.with_name("planted.py").write_text("class KernelSVC: pass")
     monkeypatch.syspath_prepend(path.parent)
-    rewrite(path, "schema.json", lambda text: text.replace(b"skstroke.svm._svc", b"planted"))
+    rewrite(path, "schema.json", lambda text: text.replace(b"skstroke.svm", b"planted"))
     with pytest.raises(ValueError, match=r"trusted, and not .*planted\.KernelSVC"):
         load(path)
     assert "planted" not in sys.modules
