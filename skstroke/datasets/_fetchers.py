@@ -7,7 +7,6 @@ import tempfile
 import warnings
 import zipfile
 from collections.abc import Iterable, Sequence
-from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -17,15 +16,20 @@ import numpy as np
 from sklearn.datasets import load_svmlight_file
 from sklearn.utils import Bunch
 
+from skstroke._utils.files import write_atomically
 from skstroke._utils.validation import check_number, check_option
-from skstroke.datasets._download import TIMEOUT, DataHome, Remote, cache_folder, fetch
+from skstroke.datasets._download import CHUNK_SIZE, DataHome, Remote, cache_folder, fetch
 from skstroke.io import read_ink
 
-CROHME_2013 = Remote("ICFHR_package.zip", "https://www.isical.ac.in/~crohme/ICFHR_package.zip")
-CROHME_2023 = Remote("CROHME23.zip", "https://zenodo.org/records/8428035/files/CROHME23.zip")
+CROHME = Remote(
+    "CROHME23.zip",
+    "https://zenodo.org/records/8428035/files/CROHME23.zip",
+    "md5:9eb899ddb0e87c80a17f489bf6162c33",
+)
 PENDIGITS = Remote(
     "pendigits.zip",
     "https://archive.ics.uci.edu/static/public/81/pen+based+recognition+of+handwritten+digits.zip",
+    "sha256:1e02bea023613c2b11c9492f6f34caf975420455934f3527d270cee9a1f03b64",
 )
 QUICKDRAW_URL = "https://storage.googleapis.com/quickdraw_dataset/full/raw"
 _LIBSVM_URL = "https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/multiclass"
@@ -34,13 +38,23 @@ USPS_TEST = Remote(
     "usps.t.bz2", f"{_LIBSVM_URL}/usps.t.bz2", "md5:8ea070ee2aca1ac39742fdd1ef5ed118"
 )
 
-# The files of each subset, and the number of its symbols. Later packages mix the 2014 test set
-# with other files, from which only its names tell it apart.
-_CROHME_2014_NAMES = "18_em", "[23][0-9]_em", "5[0-9][0-9]_em", "RIT_2014"
+# One folder of the archive mixes the training set with the test sets of 2012, 2013 and 2014, so
+# only their names tell the files apart. Each subset has its names, and the number of its symbols.
+_CROHME_FOLDER = "TC11_CROHME23/INKML/train/CROHME2019"
+_CROHME_TRAINING_NAMES = [
+    "2009*",  # MathBrush.
+    "formulaire0[0-3][0-9]-*",  # HAMEX. Later forms are in the test set of 2012.
+    "MfrDB*",
+    "TrainData[12]_*",  # KAIST, as are the next two. Its other formulae are in that test set too.
+    *(f"KME1G3_*_sub_{formula}" for formula in (10, 21, 22)),
+    *(f"KME2G3_*_sub_{formula}" for formula in (22, 26, 28, 30, 35, 38, 65, 74, 81, 95, 96)),
+    *("[0-9][0-9]_[A-Za-z][a-z][a-z]*", "1[0-9][0-9]_[A-Za-z][a-z][a-z]*"),  # ExpressMatch.
+    *("[0-9]_em_*", "1[01]_em_*", "form00[0-9]-*"),  # The extension.
+]
 _CROHME_SUBSETS = {
-    "train": (["*/TrainINKML[/.]*"], 85_782),
-    "2013": (["*/TestINKMLGT[/.]*"], 6_082),
-    "2014": ([f"*/{prefix}_*.inkml" for prefix in _CROHME_2014_NAMES], 10_019),
+    "train": (_CROHME_TRAINING_NAMES, 85_782),
+    "2013": (["1[0-9][0-9]_em_*", "rit_4*", "ritm_4*"], 6_082),
+    "2014": (["18_em_*", "[23][0-9]_em_*", "5[0-9][0-9]_em_*", "RIT_2014_*"], 10_019),
 }
 
 
@@ -56,8 +70,8 @@ def fetch_crohme(
     Parameters
     ----------
     subset : {"train", "2013", "2014"}, default="train"
-        The 85,782 training symbols, or the test set of that year. "2014" comes from the much
-        larger package of 2023.
+        The 85,782 training symbols, or the test set of that year. All come from the package of
+        2023, a download of 1.8 GB.
     data_home : path, optional
         Files are kept in its sub-folder `skstroke`. By default, scikit-learn's data folder.
     download_if_missing : bool, default=True
@@ -71,9 +85,10 @@ def fetch_crohme(
         As from `read_ink`, with the makers and the terms of use in `DESCR`.
     """
     check_option("subset", subset, _CROHME_SUBSETS)
-    pattern, n_symbols = _CROHME_SUBSETS[subset]
-    path = fetch(CROHME_2023 if subset == "2014" else CROHME_2013, data_home, download_if_missing)
-    symbols = read_ink(path, pattern=[f"*/{path.name}{member}" for member in pattern])
+    names, n_symbols = _CROHME_SUBSETS[subset]
+    path = fetch(CROHME, data_home, download_if_missing)
+    patterns = [f"*/{_CROHME_FOLDER}/{name}.inkml" for name in names]
+    symbols = read_ink(path / _CROHME_FOLDER, pattern=patterns)
     if len(symbols.data) != n_symbols:
         warnings.warn(
             f"{path} has {len(symbols.data):,} symbols in the subset {subset!r}, not the "
@@ -179,26 +194,21 @@ def _quickdraw_file(name: str, count: int, data_home: DataHome, download_if_miss
     whole = path.with_name(f"{name}.ndjson")
     if whole.exists():
         with whole.open("rb") as lines:
-            _save_drawings(lines, count, path)
-    downloader = partial(_download_drawings, count)
-    return fetch(remote, data_home, download_if_missing, downloader, by_hand=whole.name)
+            write_atomically(path, _first_drawings(lines, count, whole.name))
+
+    def excerpt(response: Any) -> bytes:
+        return _first_drawings(response.iter_lines(CHUNK_SIZE), count, whole.name)
+
+    return fetch(remote, data_home, download_if_missing, excerpt, by_hand=whole.name)
 
 
-def _download_drawings(count: int, url: str, path: str, cache: Any) -> None:
-    import requests
-
-    with requests.get(url, stream=True, timeout=TIMEOUT) as response:
-        response.raise_for_status()
-        _save_drawings(response.iter_lines(1 << 16), count, Path(path))
-
-
-def _save_drawings(lines: Iterable[bytes], count: int, path: Path) -> None:
+def _first_drawings(lines: Iterable[bytes], count: int, name: str) -> bytes:
     drawings = list(islice(filter(None, map(bytes.strip, lines)), count))
     try:
         json.loads(drawings[-1])
     except (IndexError, ValueError):
-        raise ValueError(f"the drawings for {path.name} are cut short, or not JSON") from None
-    path.write_bytes(b"\n".join(drawings))
+        raise ValueError(f"the drawings of {name} are cut short, or not JSON") from None
+    return b"\n".join(drawings)
 
 
 def fetch_usps(

@@ -5,7 +5,9 @@ import hashlib
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 from urllib.parse import unquote
+from zipfile import ZipFile
 
 import pytest
 
@@ -17,6 +19,7 @@ from skstroke.datasets import (
     fetch_usps,
 )
 from tests.io.helpers import contents, labelled, write, zipped
+from tests.limits import full_disk
 
 
 def compressed(text):
@@ -30,16 +33,18 @@ USPS = bz2.compress(b"10 1:1 2:-1 17:0.5\n1 256:1\n")
 DRAWINGS = "".join(
     json.dumps({"word": "paper clip", "drawing": [[[x], [0], [0]]]}) + "\n" for x in range(5)
 )
+CROHME_FOLDER = "TC11_CROHME23/INKML/train/CROHME2019"
 FILES = {
-    "ICFHR_package.zip": zipped(
-        {
-            "2013/TrainINKML/HAMEX.zip": zipped({"1.inkml": labelled("train")}),
-            "2013/TestINKMLGT/1.inkml": labelled("2013"),
-            "2013/TestINKML/1.inkml": labelled("without truth"),
-        }
-    ),
     "CROHME23.zip": zipped(
-        {"INKML/18_em_0.inkml": labelled("2014"), "INKML/10_em_81.inkml": labelled("train")}
+        {
+            f"{CROHME_FOLDER}/formulaire039-equation001.inkml": labelled("train"),
+            f"{CROHME_FOLDER}/formulaire040-equation013.inkml": labelled("2012"),
+            f"{CROHME_FOLDER}/KME2G3_1_sub_63.inkml": labelled("2012"),
+            f"{CROHME_FOLDER}/001-equation000.inkml": labelled("2012"),
+            f"{CROHME_FOLDER}/103_em_0.inkml": labelled("2013"),
+            f"{CROHME_FOLDER}/18_em_0.inkml": labelled("2014"),
+            "TC11_CROHME23/INKML/train/Artificial_data/2009212-1-1.inkml": labelled("artificial"),
+        }
     ),
     "pendigits.zip": zipped({"pendigits-orig.tra.Z": compressed(DIGIT)}),
     "usps.bz2": USPS,
@@ -51,6 +56,9 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.n_requests += 1
         fault, body = self.server.fault, FILES.get(unquote(self.path[1:]))
+        if not self.headers["User-Agent"].startswith("skstroke/"):
+            self.send_error(403)
+            return
         if fault == "missing" or body is None:
             self.send_error(404)
             return
@@ -73,7 +81,7 @@ def server(monkeypatch, tmp_path):
         url = f"http://127.0.0.1:{server.server_port}"
         for name, remote in list(vars(_fetchers).items()):
             if isinstance(remote, _fetchers.Remote):
-                checksum = remote.checksum and f"md5:{hashlib.md5(USPS).hexdigest()}"
+                checksum = f"md5:{hashlib.md5(FILES.get(remote.name, b'')).hexdigest()}"
                 local = remote._replace(url=f"{url}/{remote.name}", checksum=checksum)
                 monkeypatch.setattr(_fetchers, name, local)
         monkeypatch.setattr(_fetchers, "QUICKDRAW_URL", url)
@@ -104,11 +112,18 @@ def test_crohme(subset):
     assert "research only" in symbols.DESCR
 
 
-def test_the_names_of_2014_pick_its_test_set(data_dir, tmp_path):
-    parts = {path.name: path.read_bytes() for path in data_dir.glob("crohme-*.zip")}
-    write(tmp_path, {"skstroke/CROHME23.zip": zipped(parts)})
-    sources = fetch_crohme("2014").meta["source"]
-    assert len(sources) == sources.str.contains("crohme-2014-test.zip").sum() == 10_019
+@pytest.mark.parametrize("subset", ["train", "2013", "2014"])
+def test_names_pick_each_subset_from_the_mixed_folder(data_dir, tmp_path, monkeypatch, subset):
+    members = {}
+    for path in data_dir.glob("crohme-*.zip"):
+        with ZipFile(path) as archive:
+            for name in archive.namelist():
+                members[f"{CROHME_FOLDER}/{Path(name).name}"] = labelled(path.stem.split("-")[1])
+    write(tmp_path, {"skstroke/CROHME23.zip": zipped(members)})
+    monkeypatch.setattr(_fetchers, "CROHME", _fetchers.CROHME._replace(checksum=None))
+    with pytest.warns(UserWarning, match="Results will not compare"):
+        target = fetch_crohme(subset).target
+    assert target.tolist() == [subset] * {"train": 8_836, "2013": 671, "2014": 986}[subset]
 
 
 def test_pendigits():
@@ -162,3 +177,17 @@ def test_a_copy_with_a_wrong_checksum_is_refused_and_kept(tmp_path):
     with pytest.raises(OSError, match="does not have the checksum"):
         fetch_usps()
     assert (tmp_path / "skstroke/usps.bz2").read_text() == "mine"
+
+
+@pytest.mark.parametrize(("fetch", "name"), FETCHERS)
+def test_a_full_disk_leaves_nothing(tmp_path, fetch, name):
+    with full_disk(20), pytest.raises(OSError, match=r"The download failed.*too large"):
+        fetch()
+    assert not any(found.is_file() for found in tmp_path.rglob("*"))
+
+
+def test_a_full_disk_leaves_no_part_of_a_users_drawings(tmp_path):
+    write(tmp_path, {"skstroke/quickdraw/paper clip.ndjson": DRAWINGS})
+    with full_disk(20), pytest.raises(OSError, match="too large"):
+        fetch_clips()
+    assert [path.name for path in tmp_path.glob("*/*/*")] == ["paper clip.ndjson"]
