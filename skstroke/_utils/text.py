@@ -1,8 +1,13 @@
-"""Users' text on a terminal."""
+"""Users' text on a terminal, a page or a picture."""
 
+import re
 from typing import Any
+
+# Control characters, line and paragraph separators, overrides of the writing direction, and the
+# surrogates and non-characters that XML forbids.
+_UNSAFE = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 def printable(value: Any) -> str:
-    """Spell out line breaks and control characters, which a terminal would obey."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in str(value))
+    """Spell out the characters that a terminal would obey, or that would break HTML or SVG."""
+    return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], str(value))

@@ -12,6 +12,7 @@ import sklearn
 
 from skstroke._ink import Ink
 from skstroke._ink.drawing import sheet_svg
+from skstroke._utils.text import printable
 from skstroke._utils.version import __version__
 from skstroke.evaluation._results import Results
 from skstroke.evaluation._text import comparison_cells, confusion_cells, preamble, summary_cells
@@ -36,13 +37,17 @@ class _Markup(str):
     """Text that is HTML already. Any other text is escaped."""
 
 
+def _escape(value: Any) -> str:
+    return escape(printable(value))
+
+
 def html_page(study: Results, X: Any, title: str) -> str:
     """Return a whole document."""
     return (
         '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        f'<link rel="icon" href="data:,"><title>{escape(title)}</title><style>{_STYLE}</style>'
-        f"</head>\n<body><h1>{escape(title)}</h1>\n{html_body(study, X)}\n<footer>skstroke "
+        f'<link rel="icon" href="data:,"><title>{_escape(title)}</title><style>{_STYLE}</style>'
+        f"</head>\n<body><h1>{_escape(title)}</h1>\n{html_body(study, X)}\n<footer>skstroke "
         f"{__version__}, scikit-learn {sklearn.__version__}</footer></body></html>\n"
     )
 
@@ -52,7 +57,7 @@ def html_body(study: Results, X: Any) -> str:
     samples = None if X is None else as_drawable(X)
     if samples is not None and len(samples) <= study.predictions["sample"].max():
         raise ValueError("X must hold the samples that the study tested, but it has too few.")
-    parts = [f"<p>{escape(line)}</p>" for line in preamble(study)]
+    parts = [f"<p>{_escape(line)}</p>" for line in preamble(study)]
     parts += ["<h2>Accuracy and cost</h2>", _table(summary_cells(study), ["Model"])]
     if study.folds["fold"].nunique() > 1:
         parts.append("<small>Mean accuracy and median time, ± the deviation over folds.</small>")
@@ -65,7 +70,7 @@ def html_body(study: Results, X: Any) -> str:
         ]
     parts.append("<h2>Mistakes</h2>")
     for model in study.summary["model"]:
-        parts += [f"<h3>{escape(str(model))}</h3>", *_mistakes(study, model, samples)]
+        parts += [f"<h3>{_escape(model)}</h3>", *_mistakes(study, model, samples)]
     return "\n".join(parts)
 
 
@@ -115,7 +120,7 @@ def _table(cells: pd.DataFrame, text_columns: Sequence[str]) -> str:
     classes = [' class="text"' * (name in text_columns) for name in cells]
 
     def row(tag: str, values: Iterable[Any]) -> str:
-        texts = (value if isinstance(value, _Markup) else escape(str(value)) for value in values)
+        texts = (value if isinstance(value, _Markup) else _escape(value) for value in values)
         tags = (f"<{tag}{kind}>{text}</{tag}>" for kind, text in zip(classes, texts, strict=True))
         return f"<tr>{''.join(tags)}</tr>"
 

@@ -14,6 +14,8 @@ Fold = tuple[np.ndarray, np.ndarray]
 
 _MIXED = "a writer may be on both sides, which flatters a model"
 _APART = "no writer is on both sides"
+_PARTLY_APART = "named writers are kept apart, but an unnamed one may be on both sides"
+_UNNAMED = "no sample names its writer, so one may be on both sides"
 
 
 class Split(NamedTuple):
@@ -37,23 +39,25 @@ def cross_validation(y: np.ndarray, cv: Any, writers: Any, random_state: Any) ->
     labelled = _labelled(y, "The data")
     classes = pd.factorize(y)[0]
     notes = _note_unlabelled(len(y) - len(labelled))
-    groups = None if writers is None else _group_by_writer(writers, labelled, notes)
+    groups, overlap = None, _MIXED
+    if writers is not None:
+        groups, overlap = _group_by_writer(writers, labelled, notes)
+    unit = "file" if overlap == _UNNAMED else "writer"
 
     if isinstance(cv, Integral):
         check_number("cv", cv, integer=True, at_least=2)
         if groups is None:
             folds = _stratify(classes[labelled], int(cv), random_state, notes)
+            name = f"{len(folds)} stratified folds"
         else:
-            folds = _keep_apart(groups[labelled], int(cv), notes)
+            folds = _keep_apart(groups[labelled], int(cv), unit, notes)
+            name = f"{len(folds)} folds by {unit}"
         folds = [(labelled[train], labelled[test]) for train, test in folds]
-        name = (
-            f"{len(folds)} stratified folds" if groups is None else f"{len(folds)} folds by writer"
-        )
     else:
         folds = _apply_splitter(cv, classes, groups)
         name = " ".join(repr(cv).split()) if hasattr(cv, "split") else "the given folds"
     notes += _note_unseen(folds, y, y)
-    return Split(folds, f"{name} ({_MIXED if groups is None else _APART})", notes)
+    return Split(folds, f"{name} ({overlap})", notes)
 
 
 def _stratify(classes: np.ndarray, n_folds: int, random_state: Any, notes: list[str]) -> list[Fold]:
@@ -74,12 +78,12 @@ def _stratify(classes: np.ndarray, n_folds: int, random_state: Any, notes: list[
         return list(splitter.split(classes, classes))
 
 
-def _keep_apart(groups: np.ndarray, n_folds: int, notes: list[str]) -> list[Fold]:
+def _keep_apart(groups: np.ndarray, n_folds: int, unit: str, notes: list[str]) -> list[Fold]:
     n_groups = len(np.unique(groups))
     if n_groups < 2:
         raise ValueError("A split by writer needs two writers, or two files that name none.")
     if n_groups < n_folds:
-        notes.append(f"Folds were cut from {n_folds} to {n_groups}, one for each writer.")
+        notes.append(f"Folds were cut from {n_folds} to {n_groups}, one for each {unit}.")
     return list(GroupKFold(min(n_folds, n_groups)).split(groups, groups=groups))
 
 
@@ -101,8 +105,13 @@ def _apply_splitter(cv: Any, classes: np.ndarray, groups: np.ndarray | None) -> 
     return folds
 
 
-def _group_by_writer(writers: Any, labelled: np.ndarray, notes: list[str]) -> np.ndarray:
-    """Give each writer a number, and likewise each file whose samples name none."""
+def _group_by_writer(
+    writers: Any, labelled: np.ndarray, notes: list[str]
+) -> tuple[np.ndarray, str]:
+    """Give each writer a number, and likewise each file whose samples name none.
+
+    Also return what a split by these groups can claim about writers.
+    """
     has_files = isinstance(writers, pd.DataFrame)
     if has_files and not {"writer", "source"} <= set(writers):
         raise ValueError("A DataFrame of writers needs the columns writer and source, as in meta.")
@@ -116,7 +125,8 @@ def _group_by_writer(writers: Any, labelled: np.ndarray, notes: list[str]) -> np
             f"Samples that name no writer ({n_anonymous:,} of {len(labelled):,}) were grouped by "
             "file. Whoever wrote several such files may be on both sides after all."
         )
-    return groups
+        return groups, _PARTLY_APART if n_anonymous < len(labelled) else _UNNAMED
+    return groups, _APART
 
 
 def _labelled(y: np.ndarray, name: str) -> np.ndarray:

@@ -13,6 +13,7 @@ from matplotlib.text import Text
 
 from skstroke._ink import Ink
 from skstroke._ink.drawing import STROKE_COLORS, fit_unit_box
+from skstroke._utils.text import printable
 
 INK, ACCENT, FAINT, GREY = STROKE_COLORS[0], STROKE_COLORS[1], "#d9d9d9", "#595959"
 FONT_SIZE = 8
@@ -56,7 +57,7 @@ def write(ax: Axes, x: float, y: float, text: Any, **style: Any) -> Text:
 
 def shorten(label: Any, width: int) -> str:
     """Cut the middle out of a long label, since look-alikes tend to differ at the ends."""
-    text = " ".join(str(label).split())
+    text = printable(" ".join(str(label).split()))
     return text if len(text) <= width else f"{text[: (width - 1) // 2]}…{text[-(width // 2) :]}"
 
 

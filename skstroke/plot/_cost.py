@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullFormatter
 
 from skstroke._ink.drawing import STROKE_COLORS
+from skstroke._utils.text import printable
 from skstroke._utils.validation import check_option
 from skstroke.evaluation import Study
 from skstroke.plot._canvas import FAINT, FONT_SIZE, GREY, Display
@@ -66,11 +67,12 @@ class CostDisplay(Display):
             ax.hlines(y, seconds.min(), seconds.max(), color=color, lw=0.8)
             ax.vlines(x, accuracy.min(), accuracy.max(), color=color, lw=0.8)
             marks += ax.plot(x, y, marker, color=color, markersize=5)
-            names.append(str(name))
+            names.append(printable(name))
         legend = ax.legend(
             marks, names, loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=FONT_SIZE
         )
-        title = ax.set_title(f"Split: {self.split}" if self.split else "", loc="left", wrap=True)
+        heading = f"Split: {printable(self.split)}" if self.split else ""
+        title = ax.set_title(heading, loc="left", wrap=True)
         title.set(fontsize=FONT_SIZE - 1, color=GREY)
         for text in title, *legend.get_texts():
             text.set(parse_math=False, usetex=False)

@@ -131,8 +131,16 @@ def test_writers_stay_on_one_side_and_the_nameless_are_grouped_by_file(cv):
     study = evaluate(GaussianNB(), X, y, writers=meta.set_axis(range(200, 0, -1)), cv=cv)
     tested = sides(study, meta["writer"].fillna("file " + meta["source"]).to_numpy())
     assert sum(map(len, tested)) == len(set.union(*tested)) == 8
-    assert "no writer is on both sides" in str(study)
+    assert study.split.endswith("but an unnamed one may be on both sides)")
     assert "name no writer (60 of 200) were grouped by file" in str(study)
+
+
+def test_a_split_claims_to_keep_writers_apart_only_if_all_are_named():
+    meta = pd.DataFrame({"writer": None, "source": np.arange(200) % 5})
+    split = evaluate(GaussianNB(), X, y, writers=meta).split
+    assert split == "5 folds by file (no sample names its writer, so one may be on both sides)"
+    split = evaluate(GaussianNB(), X, y, writers=meta.assign(writer=meta["source"])).split
+    assert split == "5 folds by writer (no writer is on both sides)"
 
 
 def test_a_stratified_report_says_that_it_mixes_writers():

@@ -49,8 +49,19 @@ def test_the_page_stands_alone_and_keeps_text_as_text(study, X, tag):
     page = Page(study.to_html(X, title="<u>title"))
     assert tag in page.tags
     assert not {"b", "i", "u", "script"} & set(page.tags)
-    assert {*LABELS, "<i>one", "<u>title", f"Split: {study.split}."} <= set(page.texts)
+    labels = *LABELS[:2], "two\\nlines\\x1b[0m"
+    assert {*labels, "<i>one", "<u>title", f"Split: {study.split}."} <= set(page.texts)
     assert all(link.startswith("data:") for link in page.links)
+
+
+def test_no_control_character_reaches_a_page_or_a_terminal():
+    name, labels = "a\0\x9b", ["b\x01", "c\uffff\u202e", "نامه\u200cها"]
+    study = evaluate({name: DummyClassifier()}, INK, labels * 10, cv=2, verbose=False)
+    study.notes.append("\udc80")
+    for text in study.to_html(INK, title=name), study._repr_html_(), str(study):
+        assert not set(text) & set("\0\x9b\udc80\x01\uffff\u202e")
+        assert "a\\x00\\x9b" in text
+        assert labels[2] in text  # A non-joiner is part of the spelling.
 
 
 def test_examples_must_be_the_tested_samples(study):
