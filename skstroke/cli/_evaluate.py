@@ -2,13 +2,16 @@
 
 import json
 from argparse import Namespace
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from skstroke._utils.files import write_atomically
 from skstroke._utils.text import printable
-from skstroke.cli._files import check_apart, check_output, read_data, report, require_labels
+from skstroke.cli._data import check_apart, read_data, report, require_labels
 from skstroke.cli._models import make_models, model_input
+from skstroke.cli._output import check_not_data, check_writable
 from skstroke.evaluation import Study, evaluate
 
 _N_CONFUSIONS = 10
@@ -22,11 +25,15 @@ def run(args: Namespace) -> None:
         )
     if args.folds == 1:
         raise ValueError("--folds must be at least 2.")
+    if args.test_y_axis and not args.test:
+        raise ValueError("--test-y-axis needs --test.")
+    if args.report:
+        check_writable(args.report)
     names = args.model or ["default"]
-    data = read_data(args.data, args.folder_labels)
+    data = read_data(args.data, args)
     models = make_models(names, data.kind)
-    tested = read_data(args.test, args.folder_labels) if args.test else data
-    on_training_data = args.test == args.data  # That can only be meant.
+    tested = read_data(args.test, args, args.test_y_axis) if args.test else data
+    on_training_data = args.test == args.data  # Deliberate, unlike a partial overlap.
     if args.test and not on_training_data:
         check_apart(data, tested)
     require_labels(data)
@@ -34,7 +41,7 @@ def run(args: Namespace) -> None:
     if tested.kind != data.kind:
         raise ValueError(f"{data.name} holds {data.kind}, but {tested.name} holds {tested.kind}.")
     if args.report:
-        check_output(args.report, data, tested)
+        check_not_data(args.report, data, tested, is_earlier_output=_is_report)
 
     context = "context" in names
     study = evaluate(
@@ -55,11 +62,18 @@ def run(args: Namespace) -> None:
     if context:
         study.notes.append("The model context relies on the given segmentation of expressions.")
     title = data.name + f", tested on {tested.name}" * bool(args.test)
-    if args.report:
-        page = study.to_html(tested.data, title=f"Study of {title}")
-        args.report.write_text(page, encoding="utf-8", errors="backslashreplace")
-        report(f"Wrote {args.report}")
-    print(_as_json(study, title) if args.json else f"Data: {printable(title)}\n{study}")
+    try:
+        if args.report:
+            page = study.to_html(tested.data, title=f"Study of {title}")
+            write_atomically(args.report, page.encode())
+            report(f"Wrote {args.report}")
+    finally:  # A report that cannot be written must not cost the results.
+        print(_as_json(study, title) if args.json else f"Data: {printable(title)}\n{study}")
+
+
+def _is_report(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.readline(16) == b"<!DOCTYPE html>\n" and b"<footer>skstroke " in file.read()
 
 
 def _as_json(study: Study, title: str) -> str:

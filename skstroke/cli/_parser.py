@@ -1,9 +1,11 @@
 """The commands and their options. This module imports nothing heavy."""
 
 import argparse
+import re
 from pathlib import Path
 from typing import NoReturn
 
+from skstroke._utils.text import printable
 from skstroke._utils.version import __version__
 
 MODELS = {
@@ -18,9 +20,12 @@ MODELS = {
 }
 
 
+_Y_AXES = "auto", "up", "down"
+
+
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"skstroke: error: {message} (see {self.prog} --help)\n")
+        self.exit(2, f"skstroke: error: {printable(message)} (see {self.prog} --help)\n")
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -50,6 +55,9 @@ def make_parser() -> argparse.ArgumentParser:
     )
     evaluate.add_argument(
         "--test", nargs="+", metavar="DATA", help="test on this, instead of cross-validating"
+    )
+    evaluate.add_argument(
+        "--test-y-axis", choices=_Y_AXES, help="--y-axis for the test data, if that differs"
     )
     evaluate.add_argument(
         "--by-writer", action="store_true", help="keep each writer to one side of every fold"
@@ -106,12 +114,36 @@ def _add_data(parser: argparse.ArgumentParser, *, required: bool, labelled: bool
         metavar="DATA",
         help=f"files, folders or archives, of ink or of images{default}",
     )
+    parser.add_argument(
+        "--y-axis",
+        choices=_Y_AXES,
+        default="auto",
+        help="the way that y grows in the ink files (default: auto, each format's convention)",
+    )
+    parser.add_argument(
+        "--columns",
+        type=_columns,
+        action="extend",
+        default=[],
+        metavar="ROLE=NAME,...",
+        help="a table's own names for x, y, sample, stroke, label or writer, as in x=px,y=py",
+    )
     if labelled:
         parser.add_argument(
             "--folder-labels",
             action="store_true",
             help="give unlabelled symbols the name of their folder",
         )
+    else:
+        parser.set_defaults(folder_labels=False)
+
+
+def _columns(text: str) -> list[tuple[str, str]]:
+    # Only a comma before another role separates, so that a name may hold one.
+    pairs = [item.partition("=") for item in re.split(r",(?=\s*\w+\s*=)", text)]
+    if not all(name.strip() for _, _, name in pairs):
+        raise argparse.ArgumentTypeError(f"{text!r} is not like x=px,y=py")
+    return [(role.strip(), name.strip()) for role, _, name in pairs]
 
 
 def _count(text: str) -> int:

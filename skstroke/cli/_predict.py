@@ -6,13 +6,16 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import is_classifier
+from sklearn.utils import gen_batches
 
 from skstroke._persistence import load
 from skstroke._utils.scores import ranking_scores
 from skstroke._utils.text import printable
-from skstroke.cli._files import read_data
+from skstroke.cli._data import read_data
 from skstroke.cli._models import model_input
+from skstroke.image import ImageNormalizer
 
+_BLANK = "<blank>"
 _BATCH_SIZE = 10_000  # Bounds the table of scores, which has a column a class.
 
 
@@ -21,19 +24,23 @@ def run(args: Namespace) -> None:
     model = load(args.model)
     if not is_classifier(model):
         raise ValueError(f"{args.model} holds a {type(model).__name__}, which is no classifier.")
-    data = read_data(args.data)
+    data = read_data(args.data, args)
     context = any(
         value is True and key.endswith("context") for key, value in model.get_params().items()
     )
+    batches = list(gen_batches(len(data.target), _BATCH_SIZE))
     try:
         X = model_input(data, context)
-        batches = (X[start : start + _BATCH_SIZE] for start in range(0, len(X), _BATCH_SIZE))
-        guesses = [row for batch in batches for row in _best(model, batch, args.top)]
+        guesses = [row for batch in batches for row in _best(model, X[batch], args.top)]
     except ValueError as error:
         raise ValueError(
             f"{args.model} cannot label the {data.kind} of {data.name}. Was it trained on "
             f"{data.kind}? ({error})"
         ) from None
+    if data.kind == "images":
+        has_ink = [ImageNormalizer().fit_transform(X[batch]).any(axis=1) for batch in batches]
+        for blank in np.flatnonzero(~np.concatenate(has_ink)):
+            guesses[blank] = [(_BLANK, None)]
 
     sources = data.meta["source"]
     rows = zip(sources, sources.groupby(sources).cumcount().tolist(), guesses, strict=True)

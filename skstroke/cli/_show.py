@@ -2,13 +2,22 @@
 
 from argparse import Namespace
 from importlib.util import find_spec
+from io import BytesIO
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.utils import Bunch
 
+from skstroke._utils.files import write_atomically
 from skstroke._utils.text import printable
-from skstroke.cli._files import check_output, read_data, report
+from skstroke.cli._data import read_data, report
+from skstroke.cli._output import check_not_data, check_writable
+
+# Recorded in each format that has metadata, so that a later run knows its own picture.
+_CREATOR = "skstroke show"
+_HAS_METADATA = "png", "pdf", "svg", "eps", "ps"
 
 
 def run(args: Namespace) -> None:
@@ -19,17 +28,19 @@ def run(args: Namespace) -> None:
 
     from skstroke.plot import SheetDisplay
 
-    data = read_data(args.data, args.folder_labels)
     if args.output:
-        check_output(args.output, data)
+        check_writable(args.output)
         if not args.output.suffix:
             raise ValueError(f"{args.output} needs an extension, such as .png, .pdf or .svg.")
+    data = read_data(args.data, args)
+    if args.output:
+        check_not_data(args.output, data, is_earlier_output=_is_sheet)
     chosen = _choose(pd.Series(data.target), args.label, args.limit)
     print(_describe(data))
     figure = SheetDisplay.from_samples(data.data[chosen], data.target[chosen]).figure_
     try:
         if args.output:
-            figure.savefig(args.output, dpi=200)
+            _save(figure, args.output)
             report(f"Wrote {args.output}")
         elif figure.canvas.required_interactive_framework:
             plt.show()
@@ -39,6 +50,21 @@ def run(args: Namespace) -> None:
         raise ValueError(str(error)) from error
     finally:
         plt.close(figure)
+
+
+def _save(figure: Any, path: Path) -> None:
+    picture, kind = BytesIO(), _format(path)
+    options = {"metadata": {"Creator": _CREATOR}} if kind in _HAS_METADATA else {}
+    figure.savefig(picture, format=kind, dpi=200, **options)
+    write_atomically(path, picture.getvalue())
+
+
+def _is_sheet(path: Path) -> bool:
+    return _format(path) in _HAS_METADATA and _CREATOR.encode() in path.read_bytes()
+
+
+def _format(path: Path) -> str:
+    return path.suffix[1:].lower()
 
 
 def _choose(labels: pd.Series, wanted: list[str] | None, limit: int) -> np.ndarray:

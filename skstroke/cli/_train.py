@@ -2,20 +2,23 @@
 
 import time
 from argparse import Namespace
+from pathlib import Path
 
 import pandas as pd
 
-from skstroke._persistence import save
+from skstroke._persistence import load, save
 from skstroke._utils.text import printable
-from skstroke.cli._files import check_output, read_data, report, require_labels
+from skstroke.cli._data import read_data, report, require_labels
 from skstroke.cli._models import make_models, model_input
+from skstroke.cli._output import check_not_data, check_writable
 
 
 def run(args: Namespace) -> None:
     """Fit the named model on all labelled samples, and save it."""
-    data = read_data(args.data, args.folder_labels)
+    check_writable(args.output)
+    data = read_data(args.data, args)
+    check_not_data(args.output, data, is_earlier_output=_is_model)
     require_labels(data)
-    check_output(args.output, data)
     (model,) = make_models([args.model], data.kind).values()
     labelled = pd.notna(data.target)
     if not labelled.all():
@@ -32,3 +35,11 @@ def run(args: Namespace) -> None:
         f"Saved {printable(args.output)}: the {args.model} model for {data.kind}, fitted on "
         f"{len(y):,} samples of {n_classes:,} classes in {seconds:.1f} s"
     )
+
+
+def _is_model(path: Path) -> bool:
+    try:
+        load(path)
+    except ValueError:
+        return False
+    return True

@@ -10,7 +10,7 @@ from scipy.stats import entropy
 from sklearn.datasets import load_iris
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from skstroke.tree import TwoingTreeClassifier, splitter
+from skstroke.tree import TwoingTreeClassifier
 from skstroke.tree._kernels import CRITERIA, LEAF
 from skstroke.tree.splitter import Splitter
 
@@ -83,7 +83,7 @@ def test_every_node_has_the_best_split_and_the_right_counts(seed):
 def test_threads_and_the_scale_of_the_weights_change_nothing(monkeypatch):
     X, labels, _ = random_problem(0, 300)
     expected = TwoingTreeClassifier(n_jobs=1).fit(X, labels).tree_
-    monkeypatch.setattr(splitter, "_THREADS_FROM", 1)
+    monkeypatch.setattr("skstroke.tree.splitter._THREADS_FROM", 1)
     for weight in (2.0**-1000, 2.0**1000):
         tree = TwoingTreeClassifier(n_jobs=3).fit(X, labels, weight).tree_
         assert_array_equal(tree[:-1], expected[:-1])

@@ -1,8 +1,9 @@
-"""The data that a command reads, and the files that it may write."""
+"""The data that a command reads."""
 
 import os
 import sys
 import warnings
+from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -16,22 +17,27 @@ from skstroke.io import holds_images, read_images, read_ink
 _N_SKIPPED = 5
 
 
-def read_data(paths: Sequence[str], folder_labels: bool = False) -> Bunch:
-    """Read ink or images, and add their `kind` and `name`. No paths mean synthetic ink."""
+def read_data(paths: Sequence[str], args: Namespace, y_axis: str | None = None) -> Bunch:
+    """Read ink or images, and add their `kind` and `name`. No paths mean synthetic ink.
+
+    `args` holds the options for reading, and `y_axis` overrides the one there.
+    """
     if not paths:
         from skstroke.datasets import make_symbols  # It is slow to import.
 
-        return Bunch(**make_symbols(random_state=0), kind="ink", name="synthetic ink")
-    # Without its folders, since the name goes into reports that are passed on.
+        return Bunch(**make_symbols(random_state=0), files=[], kind="ink", name="synthetic ink")
+    # The name leaves out the folders, since it goes into reports that are passed on.
     name = (Path(paths[0]).name or paths[0]) + f" and {len(paths) - 1:,} more" * (len(paths) > 1)
-    is_images = holds_images(paths)  # A folder of ink may hold a few pictures, or the reverse.
+    y_axis, columns = y_axis or args.y_axis, dict(args.columns) or None
+    # A folder may hold both kinds. The options for ink settle it, or else the commoner kind does.
+    is_images = y_axis == "auto" and not columns and holds_images(paths)
     report(f"Reading the {'images' if is_images else 'ink'} in {name}")
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Skipped ")  # It speaks of Python; see below.
+        warnings.filterwarnings("ignore", "Skipped ")  # They are reported below instead.
         if is_images:
-            data = read_images(paths, folder_labels=folder_labels or None)
+            data = read_images(paths, folder_labels=args.folder_labels or None)
         else:
-            data = read_ink(paths, folder_labels=folder_labels)
+            data = read_ink(paths, folder_labels=args.folder_labels, y_axis=y_axis, columns=columns)
     for source, reason in data.skipped.head(_N_SKIPPED).itertuples(index=False):
         report(f"Skipped {source}: {reason}")
     if len(data.skipped) > _N_SKIPPED:
@@ -59,22 +65,6 @@ def check_apart(train: Bunch, test: Bunch) -> None:
                 f"{source} is read for training already, as {twin}, so its samples would both "
                 "train and test. Name files or folders that do not overlap."
             )
-
-
-def check_output(path: Path, *inputs: Bunch) -> None:
-    """Refuse, before any long work, a file that cannot be written or that was read as data."""
-    if path.is_dir():
-        raise ValueError(f"{path} is a folder. Name a file.")
-    if not path.parent.is_dir():
-        raise ValueError(f"{path} cannot be written: there is no folder {path.parent}.")
-    if not os.access(path if path.exists() else path.parent, os.W_OK):
-        raise ValueError(f"{path} cannot be written: permission denied.")
-    if path.exists():
-        sources = {Path(source) for data in inputs for source in data.meta["source"].unique()}
-        # A member of an archive is named as if the archive were a folder.
-        places = sources.union(*(source.parents for source in sources))
-        if any(os.path.isfile(place) and path.samefile(place) for place in places):  # noqa: PTH113
-            raise ValueError(f"{path} is part of the data, and would be overwritten.")
 
 
 def report(message: str) -> None:
