@@ -1,10 +1,11 @@
 """Probabilities as a softmax of class scores, with one temperature fitted on held-out samples.
 
 One temperature for all classes cannot reorder them, so probabilities agree with predictions.
+Scores that class weights have tilted also need an offset for each class, which can reorder them.
 """
 
 import numpy as np
-from scipy.optimize import minimize_scalar
+from scipy.optimize import minimize, minimize_scalar
 from scipy.special import log_softmax, softmax
 
 from skstroke._utils.scores import class_columns
@@ -13,6 +14,9 @@ _N_FOLDS = 5
 ENOUGH_HELD_OUT = 2000  # One number needs no more.
 # With nothing to hold out, margins of 1 and -1 stand for odds of about 50 to 1.
 _DEFAULT_TEMPERATURE = 0.5
+_LOG_TEMPERATURE_BOUNDS = -7, 7
+# Of a normal prior, which keeps the offset finite for a class with no held-out sample.
+_OFFSET_VARIANCE = 4.0
 
 
 def held_out_splits(
@@ -41,18 +45,51 @@ def fit_temperature(
     if not len(labels):
         return _DEFAULT_TEMPERATURE
     scores = class_columns(scores)
-    # As in Platt's method, one imagined error keeps a faultless sample from meaning certainty.
-    doubt = 1 / (len(labels) + 2)
+    targets = _targets(labels, scores.shape[1], weights)
 
     def loss(log_temperature: float) -> float:
-        logs = log_softmax(scores / np.exp(log_temperature), axis=1)
-        right = logs[np.arange(len(labels)), labels]
-        wrong = (logs.sum(axis=1) - right) / (logs.shape[1] - 1)
-        return -np.average((1 - doubt) * right + doubt * wrong, weights=weights)
+        return -(targets * log_softmax(scores / np.exp(log_temperature), axis=1)).sum()
 
-    return float(np.exp(minimize_scalar(loss, bounds=(-7, 7), options={"xatol": 1e-3}).x))
+    found = minimize_scalar(loss, bounds=_LOG_TEMPERATURE_BOUNDS, options={"xatol": 1e-3})
+    return float(np.exp(found.x))
 
 
-def probabilities(scores: np.ndarray, temperature: float) -> np.ndarray:
+def fit_temperature_and_offsets(
+    scores: np.ndarray, labels: np.ndarray, weights: np.ndarray
+) -> tuple[float, np.ndarray]:
+    """Like `fit_temperature`, with a number for each class that is added to its logit.
+
+    At the optimum, the mean probability of each class is close to its share of the `weights`.
+    """
+    start, scores = np.log(fit_temperature(scores, labels, weights)), class_columns(scores)
+    n_classes = scores.shape[1]
+    targets = len(labels) * _targets(labels, n_classes, weights)
+
+    def loss_and_gradient(point: np.ndarray) -> tuple[float, np.ndarray]:
+        logits, offsets = scores / np.exp(point[0]), point[1:]
+        logs = log_softmax(logits + offsets, axis=1)
+        errors = np.exp(logs) * targets.sum(axis=1, keepdims=True) - targets
+        prior = offsets / _OFFSET_VARIANCE
+        gradient = np.r_[-(errors * logits).sum(), errors.sum(axis=0) + prior]
+        return prior @ offsets / 2 - (targets * logs).sum(), gradient
+
+    bounds = [_LOG_TEMPERATURE_BOUNDS, *[(None, None)] * n_classes]
+    best = minimize(loss_and_gradient, np.r_[start, np.zeros(n_classes)], jac=True, bounds=bounds).x
+    return float(np.exp(best[0])), best[1:]
+
+
+def _targets(labels: np.ndarray, n_classes: int, weights: np.ndarray | None) -> np.ndarray:
+    """Return the probabilities to aim at, with each row scaled to its sample's share of weight."""
+    # As in Platt's method, one imagined error keeps a faultless sample from meaning certainty.
+    smoothing = 1 / (len(labels) + 2)
+    targets = np.full((len(labels), n_classes), smoothing / (n_classes - 1))
+    targets[np.arange(len(labels)), labels] = 1 - smoothing
+    weights = np.ones(len(labels)) if weights is None else weights
+    return targets * (weights / weights.sum())[:, np.newaxis]
+
+
+def probabilities(
+    scores: np.ndarray, temperature: float, offsets: np.ndarray | float = 0.0
+) -> np.ndarray:
     """Turn the output of `decision_function` into a probability for each class."""
-    return softmax(class_columns(scores) / temperature, axis=1)
+    return softmax(class_columns(scores) / temperature + offsets, axis=1)

@@ -25,5 +25,33 @@ def ranking_scores(model: Any, X: Any) -> np.ndarray | None:
     return scores if scores.shape[1] == len(model.classes_) else None
 
 
+def all_columns(
+    values: np.ndarray, trained: np.ndarray, n_classes: int, fill: float = -np.inf
+) -> np.ndarray:
+    """Widen scores or probabilities of the `trained` classes to all, with `fill` for the others.
+
+    If only one class was trained, it gets 1.
+    """
+    if len(trained) == n_classes:
+        return class_columns(values)
+    columns = np.full((len(values), n_classes), fill)
+    columns[:, trained] = class_columns(values) if len(trained) > 1 else 1
+    return columns
+
+
+def finite_decision(columns: np.ndarray) -> np.ndarray:
+    """Turn a column for each class into a decision function, with -inf raised to a last place."""
+    lowest = columns.min(axis=1, keepdims=True, initial=0, where=columns > -np.inf)
+    columns = np.where(columns > -np.inf, columns, lowest - 1 - np.abs(lowest))
+    return (columns[:, 1] - columns[:, 0]) / 2 if columns.shape[1] == 2 else columns
+
+
+def full_decision(scores: np.ndarray, trained: np.ndarray, n_classes: int) -> np.ndarray:
+    """Turn the scores of the `trained` classes into a decision function over all of them."""
+    if len(trained) < n_classes:
+        return finite_decision(all_columns(scores, trained, n_classes))
+    return scores[:, 0] if n_classes == 2 else scores
+
+
 def _is_binary(scores: np.ndarray) -> bool:
     return scores.shape[1:] in ((), (1,))

@@ -113,8 +113,10 @@ def merge_classes(classes: np.ndarray, y: Any) -> np.ndarray:
 def encode_weighted_labels(
     y: Any, weights: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return the samples that have any weight, and `encode_labels` of those alone."""
+    """Return the samples that have any weight, all the classes, and those samples' labels.
+
+    A class without weight stays, since bagging expects the same columns from each of its models.
+    """
     classes, labels = encode_labels(y)
     used = np.flatnonzero(weights)
-    present, labels = np.unique(labels[used], return_inverse=True)
-    return used, classes[present], labels
+    return used, classes, labels[used]

@@ -7,20 +7,13 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, _safe_indexing, get_tags, indexable
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skstroke._utils.scores import winners
-from skstroke._utils.validation import (
-    check_labels,
-    check_option,
-    check_sample_weight,
-    encode_weighted_labels,
-)
-from skstroke.multiclass._decomposition import (
+from skstroke._utils.decomposition import (
     CONFIDENCES,
     ONE_VS_ALL,
     VOTES,
@@ -30,15 +23,22 @@ from skstroke.multiclass._decomposition import (
     decode,
     encode,
 )
+from skstroke._utils.scores import all_columns, full_decision
+from skstroke._utils.validation import (
+    check_labels,
+    check_option,
+    check_sample_weight,
+    encode_weighted_labels,
+)
 from skstroke.multiclass._meta import (
     TINY,
     MetaClassifier,
     base_has_probabilities,
     confidences,
     fit_clone,
-    put_first,
-    shares_work,
+    has_class_weights,
 )
+from skstroke.multiclass._sharing import fit_shared
 
 _MAX_MARGINS = 1 << 24  # Held at once: a hundred classes give each sample five thousand.
 _THREADS_FROM = 1000  # Samples. Below that, starting threads costs more than it saves.
@@ -49,6 +49,7 @@ class _BinaryTasks(MetaClassifier, ABC):
     """Hand a decomposition to a base that fits all tasks together, or else clone it for each."""
 
     n_jobs: int | None
+    _trained: np.ndarray  # The places in `classes_` of the classes that the clones tell apart.
     _columns: list[np.ndarray] | None  # Of a precomputed kernel: the samples that each task saw.
 
     @abstractmethod
@@ -69,16 +70,17 @@ class _BinaryTasks(MetaClassifier, ABC):
         self._check_estimator()
         decomposition = self._choose_decomposition()
         y = validate_data(self, y=check_labels(y))
-        if shares_work(self.estimator):
-            shared = clone(self.estimator)
-            shared.fit_decomposition(X, y, decomposition, sample_weight=sample_weight)
-            self.estimators_, self.classes_, self._columns = [shared], shared.classes_, None
-        else:
+        shared = fit_shared(self.estimator, X, y, decomposition, sample_weight)
+        if shared is None:
             self._fit_clones(X, y, decomposition, sample_weight)
-        self._decomposition = decomposition
+        else:
+            self.estimators_, self.classes_ = [shared], shared.classes_
+            self._trained, self._columns = np.arange(len(shared.classes_)), None
+        self._decomposition, self._is_shared = decomposition, shared is not None
+        self._has_class_weights = has_class_weights(self.estimator)
         self.__dict__.pop("n_features_in_", None)
         for name in ("n_features_in_", "feature_names_in_"):
-            if hasattr(self.estimators_[0], name):
+            if self.estimators_ and hasattr(self.estimators_[0], name):
                 setattr(self, name, getattr(self.estimators_[0], name))
         if self._columns is not None:
             self.n_features_in_ = len(y)
@@ -96,10 +98,11 @@ class _BinaryTasks(MetaClassifier, ABC):
             X = validate_data(self, X, accept_sparse="csr", dtype=None, ensure_all_finite=False)
             if X.shape[0] != X.shape[1]:
                 raise ValueError(f"A precomputed X must be square; got shape {X.shape}.")
-        coding = encode(decomposition, len(classes))
+        trained, labels = np.unique(labels, return_inverse=True)
+        coding = encode(decomposition, len(trained))
 
         def members(task: int) -> tuple[np.ndarray, np.ndarray]:
-            signs = coding.task_signs(task, len(classes))[labels]
+            signs = coding.task_signs(task, len(trained))[labels]
             present = np.flatnonzero(signs)
             return used[present], signs[present] > 0
 
@@ -109,32 +112,32 @@ class _BinaryTasks(MetaClassifier, ABC):
             for task in tasks
         )
         self._columns = [members(task)[0] for task in tasks] if pairwise else None
-        self.classes_ = classes
+        self.classes_, self._trained = classes, trained
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Return a score for each class, or for two classes one that favours the second."""
         if (shared := self._shared()) is not None:
             return shared.decision_function(X)
-        combine = partial(decode, self._decomposition, len(self.classes_))
+        combine = partial(decode, self._decomposition, len(self._trained))
         scores = self._map_tasks(confidences, combine, X)
-        return scores[:, 0] if len(self.classes_) == 2 else scores
+        return full_decision(scores, self._trained, len(self.classes_))
 
     def predict(self, X: Any) -> np.ndarray:
         """Return the class with the highest score."""
         if (shared := self._shared()) is not None:
             return shared.predict(X)
-        combine = partial(choose, self._decomposition, len(self.classes_))
-        return self.classes_[self._map_tasks(confidences, combine, X)]
+        combine = partial(choose, self._decomposition, len(self._trained))
+        return self.classes_[self._trained[self._map_tasks(confidences, combine, X)]]
 
     @available_if(base_has_probabilities)
     def predict_proba(self, X: Any) -> np.ndarray:
-        """Return a probability for each class, the highest for the class that `predict` gives."""
+        """Return a probability for each class. Without class weights, it agrees with `predict`."""
         if (shared := self._shared()) is not None:
             return shared.predict_proba(X)
-        combine = partial(couple, self._decomposition, len(self.classes_))
+        combine = partial(couple, self._decomposition, len(self._trained))
         odds = self._map_tasks(lambda fitted, X: fitted.predict_proba(X)[:, 1], combine, X)
-        odds = np.maximum(odds, TINY)
-        return put_first(odds / odds.sum(axis=1, keepdims=True), winners(self.decision_function(X)))
+        odds = all_columns(np.maximum(odds, TINY), self._trained, len(self.classes_), 0.0)
+        return self._match_decision(odds / odds.sum(axis=1, keepdims=True), self, X)
 
     @property
     def coef_(self) -> np.ndarray:
@@ -145,7 +148,7 @@ class _BinaryTasks(MetaClassifier, ABC):
         """Return the base that holds all the tasks, if there is one."""
         if not hasattr(self, "estimators_"):
             check_is_fitted(self, "estimators_")
-        return self.estimators_[0] if shares_work(self.estimators_[0]) else None
+        return self.estimators_[0] if self._is_shared else None
 
     def _map_tasks(
         self,
@@ -160,6 +163,8 @@ class _BinaryTasks(MetaClassifier, ABC):
             )
         (X,) = indexable(X)
         n_samples = X.shape[0] if hasattr(X, "shape") else len(X)
+        if not self.estimators_:  # Only one class had any weight.
+            return combine(np.empty((0, n_samples)))
 
         def answer(task: int, part: Any) -> np.ndarray:
             seen = part if self._columns is None else part[:, self._columns[task]]
@@ -187,7 +192,7 @@ class _BinaryTasks(MetaClassifier, ABC):
         if (
             "estimators_" in state
             and self._shared() is None
-            and len(self.estimators_) != count_tasks(self._decomposition, len(self.classes_))
+            and len(self.estimators_) != count_tasks(self._decomposition, len(self._trained))
         ):
             raise ValueError(f"This {type(self).__name__}'s tasks and classes disagree.")
 
@@ -205,18 +210,24 @@ class OneVsAllClassifier(_BinaryTasks):
     ----------
     estimator : classifier
         Any classifier or pipeline. One with a `fit_decomposition` method is fitted once, on all
-        the tasks together. Any other is cloned for each task, and sees the labels 0 and 1.
+        the tasks together, and so is a pipeline that ends in one if its other steps ignore the
+        labels. Any other is cloned for each task, and sees the labels 0 and 1.
     n_jobs : int, default=None
         How many clones joblib fits at a time.
 
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
-        The labels that had samples of non-zero weight.
+        The labels. One whose samples all have zero weight is never predicted.
     estimators_ : list of classifiers
         One for each class, or a single one for two classes or a base that fits all the tasks.
     coef_ : ndarray of shape (n_tasks, n_features)
         The weights of each task, if the base is linear.
+
+    References
+    ----------
+    R. Rifkin and A. Klautau, "In Defense of One-Vs-All Classification", Journal of Machine
+    Learning Research 5, 2004.
 
     Examples
     --------
@@ -243,7 +254,8 @@ class OneVsOneClassifier(_BinaryTasks):
     ----------
     estimator : classifier
         Any classifier or pipeline. One with a `fit_decomposition` method is fitted once, on all
-        the tasks together. Any other is cloned for each task, and sees the labels 0 and 1.
+        the tasks together, and so is a pipeline that ends in one if its other steps learn nothing.
+        Any other is cloned for each task, and sees the labels 0 and 1.
     aggregation : {"votes", "confidence"}, default="votes"
         Count the pairs that a class wins, with confidence only breaking ties, or add up the
         logistic of its margins. Among many classes votes are far more accurate: in a sum, the
@@ -254,12 +266,20 @@ class OneVsOneClassifier(_BinaryTasks):
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
-        The labels that had samples of non-zero weight.
+        The labels. One whose samples all have zero weight is never predicted.
     estimators_ : list of classifiers
         One for each pair, in the order (0, 1), (0, 2), ... with the later class positive, or a
         single one for a base that fits all the tasks.
     coef_ : ndarray of shape (n_tasks, n_features)
         The weights of each task, if the base is linear.
+
+    References
+    ----------
+    C.-W. Hsu and C.-J. Lin, "A Comparison of Methods for Multiclass Support Vector Machines",
+    IEEE Transactions on Neural Networks 13(2), 2002.
+
+    D. Price, S. Knerr, L. Personnaz and G. Dreyfus, "Pairwise Neural Network Classifiers with
+    Probabilistic Outputs", Advances in Neural Information Processing Systems 7, 1994.
 
     Examples
     --------

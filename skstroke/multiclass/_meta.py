@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clo
 from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags, get_tags
 
-from skstroke._utils.scores import class_columns
+from skstroke._utils.scores import class_columns, winners
 
 TINY = np.finfo(np.float64).tiny
 
@@ -19,6 +19,7 @@ class MetaClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
 
     estimator: Any
     classes_: np.ndarray
+    _has_class_weights: bool
 
     def _check_estimator(self) -> None:
         if (
@@ -27,6 +28,12 @@ class MetaClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
             or is_regressor(self.estimator)
         ):
             raise ValueError(f"estimator must be a classifier instance; got {self.estimator!r}.")
+
+    def _match_decision(self, probabilities: np.ndarray, fitted: Any, X: Any) -> np.ndarray:
+        """Make the class that `fitted` decides on the likeliest, unless class weights chose it."""
+        if self._has_class_weights:
+            return probabilities
+        return _put_first(probabilities, winners(confidences(fitted, X)))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -38,6 +45,12 @@ class MetaClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
 def base_has_probabilities(meta: MetaClassifier) -> bool:
     """Tell `available_if` whether to offer `predict_proba`."""
     return hasattr(meta.estimator, "predict_proba")
+
+
+def has_class_weights(estimator: Any) -> bool:
+    """Tell whether any part of a base has class weights, which may overrule its probabilities."""
+    parameters = estimator.get_params().items()
+    return any(name.endswith("class_weight") and value is not None for name, value in parameters)
 
 
 def shares_work(estimator: Any) -> bool:
@@ -90,7 +103,7 @@ def class_scores(fitted: Any, X: Any) -> np.ndarray:
     return scores
 
 
-def put_first(values: np.ndarray, columns: np.ndarray) -> np.ndarray:
+def _put_first(values: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """Make `columns` the argmax of each row, in place, by trading values with the largest.
 
     A base's probabilities may rank close classes otherwise than its margins, or round to a tie.

@@ -10,14 +10,13 @@ from sklearn.utils import check_consistent_length, check_random_state, column_or
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.parallel import Parallel, delayed
 
-from skstroke._utils.scores import winners
+from skstroke._utils.scores import finite_decision
 from skstroke._utils.validation import check_features, check_number, check_option
 from skstroke.multiclass._meta import (
     MetaClassifier,
     base_has_probabilities,
     class_scores,
-    confidences,
-    put_first,
+    has_class_weights,
 )
 from skstroke.multiclass._tree_growth import Base, Judge, take_rows
 from skstroke.tree.splitter import CRITERIA
@@ -49,7 +48,7 @@ class TreeDecompositionClassifier(MetaClassifier, TreeEstimator):
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
-        The labels that had samples of non-zero weight.
+        The labels. One whose samples all have zero weight is never predicted.
     tree_ : named tuple of arrays
         For each node: `children_left`, `children_right` and `feature` (-1 in a leaf),
         `threshold`, `n_node_samples`, and `value`, the weight of each class.
@@ -57,6 +56,14 @@ class TreeDecompositionClassifier(MetaClassifier, TreeEstimator):
         One for each set of two or more classes that some leaf has.
     estimator_index_ : ndarray of shape (n_nodes,)
         Which of them serves each node; -1 in an inner node, or a leaf of one class.
+
+    References
+    ----------
+    L. Breiman, J. Friedman, R. Olshen and C. Stone, *Classification and Regression Trees*,
+    Wadsworth, 1984.
+
+    F. Chang, C.-Y. Guo, X.-R. Lin and C.-J. Lu, "Tree Decomposition for Large-Scale SVM
+    Problems", Journal of Machine Learning Research 11, 2010.
 
     Examples
     --------
@@ -102,7 +109,7 @@ class TreeDecompositionClassifier(MetaClassifier, TreeEstimator):
         base = Base(self.estimator, table, self.classes_, samples, sample_weight is not None)
         judge = Judge(base, self.criterion, self.class_limit)
         with Parallel(self.n_jobs) as parallel:
-            tree = Tree.from_splits(*judge.grow(held_out, parallel), *samples)
+            tree = Tree.from_splits(*judge.grow(held_out, parallel), *samples, len(self.classes_))
             served = _needs_estimator(tree)
             class_sets, index = np.unique(tree.value[served] > 0, axis=0, return_inverse=True)
             self.estimators_ = parallel(
@@ -110,7 +117,7 @@ class TreeDecompositionClassifier(MetaClassifier, TreeEstimator):
             )
         self.estimator_index_ = np.full(len(served), -1)
         self.estimator_index_[served] = index.ravel()
-        self.tree_ = tree
+        self.tree_, self._has_class_weights = tree, has_class_weights(self.estimator)
         return self
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
@@ -118,10 +125,7 @@ class TreeDecompositionClassifier(MetaClassifier, TreeEstimator):
 
         The classes that a sample's leaf does not know score below all those that it knows.
         """
-        scores = self._ask_leaves(class_scores, -np.inf, X)
-        lowest = scores.min(axis=1, keepdims=True, initial=0, where=scores > -np.inf)
-        scores = np.where(scores > -np.inf, scores, lowest - 1 - np.abs(lowest))
-        return (scores[:, 1] - scores[:, 0]) / 2 if len(self.classes_) == 2 else scores
+        return finite_decision(self._ask_leaves(class_scores, -np.inf, X))
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """Return the class with the highest score."""
@@ -131,7 +135,11 @@ class TreeDecompositionClassifier(MetaClassifier, TreeEstimator):
     @available_if(base_has_probabilities)
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         """Return the probabilities from each sample's leaf, and 0 for the classes that it lacks."""
-        return self._ask_leaves(_agreeing_probabilities, 0.0, X)
+
+        def ask(fitted: Any, X: Any) -> np.ndarray:
+            return self._match_decision(np.array(fitted.predict_proba(X), np.float64), fitted, X)
+
+        return self._ask_leaves(ask, 0.0, X)
 
     def division_rate(self, X: ArrayLike, y: ArrayLike) -> float:
         """Return the share of samples whose leaf knows their class, which accuracy cannot pass."""
@@ -184,8 +192,3 @@ def _hold_out(labels: np.ndarray, fraction: float, random_state: Any) -> np.ndar
     ranks = np.empty(len(labels), np.int64)
     ranks[order] = np.arange(len(labels)) - (sizes.cumsum() - sizes).repeat(sizes)
     return ranks < np.minimum(np.floor(fraction * sizes + 0.5), sizes - 1)[labels]
-
-
-def _agreeing_probabilities(fitted: Any, X: Any) -> np.ndarray:
-    probabilities = np.array(fitted.predict_proba(X), np.float64)
-    return put_first(probabilities, winners(confidences(fitted, X)))

@@ -11,8 +11,7 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from skstroke._utils.search import configure
 from skstroke.selection._genome import Candidate
-from skstroke.svm import KernelSVC
-from skstroke.svm._folds import FoldScorer
+from skstroke.svm import FoldScorer, KernelSVC
 
 # Means of the same scores in another order must tie.
 _DECIMALS = 12

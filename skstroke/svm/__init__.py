@@ -1,7 +1,8 @@
 """Support vector classifiers."""
 
 from skstroke.svm._cv import KernelSVCCV
+from skstroke.svm._folds import FoldScorer
 from skstroke.svm._libsvm import LibSVC
 from skstroke.svm._svc import KernelSVC
 
-__all__ = ["KernelSVC", "KernelSVCCV", "LibSVC"]
+__all__ = ["FoldScorer", "KernelSVC", "KernelSVCCV", "LibSVC"]

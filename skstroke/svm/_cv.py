@@ -48,6 +48,11 @@ class KernelSVCCV(RefittedSearch):
     best_params_, best_score_, best_index_, best_estimator_, n_splits_, refit_time_
         As in `GridSearchCV`.
 
+    References
+    ----------
+    D. DeCoste and K. Wagstaff, "Alpha Seeding for Support Vector Machines", International
+    Conference on Knowledge Discovery and Data Mining, 2000.
+
     Examples
     --------
     >>> from sklearn.datasets import load_digits

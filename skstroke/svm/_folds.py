@@ -15,9 +15,9 @@ import numpy as np
 from sklearn.metrics import check_scoring
 from sklearn.utils.parallel import Parallel, delayed
 
+from skstroke._utils.decomposition import count_tasks
 from skstroke._utils.threads import single_threaded_blas
 from skstroke._utils.validation import check_finite_matrix, check_sample_weight, encode_labels
-from skstroke.multiclass._decomposition import count_tasks
 from skstroke.svm._gram import gram_pays, with_gram
 from skstroke.svm._held_out import predict_run
 from skstroke.svm._kernel import Kernel, Lifted
@@ -189,7 +189,9 @@ class FoldScorer:
             return (is_right @ self.weights[test] / self.weights[test].sum()).tolist()
         weights = {"sample_weight": self.weights[test]} if self.is_weighted else {}
         models = (
-            copy.copy(svm)._adopt(X, self.classes, kernel, problem, solution)
+            copy.copy(svm)
+            ._adopt(X, self.classes, kernel, problem, solution)
+            ._calibrate(X, problem, self.weights)
             for svm, solution in zip(run, solutions, strict=True)
         )
         truth = self.classes[self.labels[test]]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from skstroke.multiclass._decomposition import choose
+from skstroke._utils.decomposition import choose
 from skstroke.svm._gram import negated_sums
 from skstroke.svm._kernel import Kernel, Lifted
 from skstroke.svm._machines import MAX_ERROR, Machines, keep_support

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from skstroke._ink import offsets_from_counts
+from skstroke._utils.decomposition import Coding
 from skstroke._utils.jit import jit
-from skstroke.multiclass._decomposition import Coding
 
 BYTES_PER_MEMBER = 12
 UNCHECKED, OPTIMAL, GAVE_UP = range(3)

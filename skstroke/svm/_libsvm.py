@@ -10,7 +10,8 @@ from sklearn.utils import check_random_state
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skstroke._utils.scores import winners
+from skstroke._utils.decomposition import VOTES, decode
+from skstroke._utils.scores import all_columns, full_decision, winners
 from skstroke._utils.validation import (
     check_features,
     check_labels,
@@ -18,7 +19,6 @@ from skstroke._utils.validation import (
     check_option,
     encode_labels,
 )
-from skstroke.multiclass._decomposition import VOTES, decode
 from skstroke.svm._libsvm_calls import KERNELS, Predictor, Solution, train
 from skstroke.svm._parameters import check_parameters, class_weights, make_kernel
 from skstroke.svm._svc import KernelSVC
@@ -36,7 +36,7 @@ class LibSVC(ClassifierMixin, BaseEstimator):
     Parameters
     ----------
     C, kernel, degree, gamma, coef0, tol, cache_size, class_weight
-        As in :class:`KernelSVC`, except that class weights must be positive.
+        As in :class:`KernelSVC`.
     probability : bool, default=True
         Enable `predict_proba`, at the cost of five more fits on 80% of the samples.
     random_state : int, RandomState or None, default=None
@@ -45,13 +45,21 @@ class LibSVC(ClassifierMixin, BaseEstimator):
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
-        The labels.
+        The labels. One whose weight is zero is never predicted.
     support_ : ndarray of shape (n_SV,)
         Which training samples are support vectors, grouped by class.
     support_vectors_ : ndarray of shape (n_SV, n_features)
         Those samples.
     n_support_ : ndarray of shape (n_classes,)
         How many of them each class has.
+
+    References
+    ----------
+    C.-C. Chang and C.-J. Lin, "LIBSVM: A Library for Support Vector Machines", ACM Transactions
+    on Intelligent Systems and Technology 2(3), 2011.
+
+    T.-F. Wu, C.-J. Lin and R. C. Weng, "Probability Estimates for Multi-class Classification by
+    Pairwise Coupling", Journal of Machine Learning Research 5, 2004.
 
     Examples
     --------
@@ -101,8 +109,8 @@ class LibSVC(ClassifierMixin, BaseEstimator):
             raise ValueError("LibSVC needs two classes or more; got 1 class.")
         weights = np.empty(len(classes))
         weights[labels] = class_weights(self.class_weight, classes, labels)
-        if not weights.all():
-            raise ValueError("class_weight must be positive.")
+        if not len(trained := np.flatnonzero(weights)):
+            raise ValueError("class_weight leaves no sample with a weight above zero.")
         kernel: dict[str, Any] = {
             "kernel_type": KERNELS.index(self.kernel),
             "degree": int(self.degree),
@@ -114,17 +122,20 @@ class LibSVC(ClassifierMixin, BaseEstimator):
         options["probability"] = int(self.probability)
         seed = check_random_state(self.random_state).randint(2**31 - 1)
         order = labels.argsort(kind="stable")  # libsvm numbers the classes as it meets them.
-        support, self._solution = train(values[order], labels[order], weights, options, seed)
-        self.classes_, self.support_, self._kernel = classes, order[support], kernel
+        order = order[weights[labels[order]] > 0]
+        places = trained.searchsorted(labels[order])
+        support, self._solution = train(values[order], places, weights[trained], options, seed)
+        self.classes_, self._trained = classes, trained
+        self.support_, self._kernel = order[support], kernel
         return self
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
         """Return each class's votes plus a fraction that breaks ties; for two classes, a margin."""
         predictor, values = self._prepare(X)
-        step = max(_MAX_MARGINS // len(self._solution.rho), 1)
+        step = max(_MAX_MARGINS // max(len(self._solution.rho), 1), 1)
         parts = (predictor.margins(values[at : at + step]) for at in range(0, len(values), step))
-        scores = np.vstack([decode(VOTES, len(self.classes_), -part.T) for part in parts])
-        return scores[:, 0] if len(self.classes_) == 2 else scores
+        scores = np.vstack([decode(VOTES, len(self._trained), -part.T) for part in parts])
+        return full_decision(scores, self._trained, len(self.classes_))
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """Return the class with the highest score."""
@@ -137,7 +148,7 @@ class LibSVC(ClassifierMixin, BaseEstimator):
         predictor, values = self._prepare(X)
         if not len(self._solution.platt):
             raise NotFittedError("Fit this LibSVC with probability=True first.")
-        return predictor.probabilities(values)
+        return all_columns(predictor.probabilities(values), self._trained, len(self.classes_), 0.0)
 
     def _prepare(self, X: Any) -> tuple[Predictor, np.ndarray]:
         check_is_fitted(self, "classes_")
@@ -153,7 +164,9 @@ class LibSVC(ClassifierMixin, BaseEstimator):
     @property
     def n_support_(self) -> np.ndarray:
         """How many support vectors each class has."""
-        return self._solution.n_support
+        n_support = np.zeros(len(self.classes_), self._solution.n_support.dtype)
+        n_support[self._trained] = self._solution.n_support
+        return n_support
 
     def __getstate__(self) -> dict[str, Any]:
         state = dict(super().__getstate__())
@@ -166,7 +179,7 @@ class LibSVC(ClassifierMixin, BaseEstimator):
         if "_solution" in state:
             self._solution = Solution(**state["_solution"])
             if not (
-                self._solution.is_consistent(len(self.classes_), self.n_features_in_)
+                self._solution.is_consistent(len(self._trained), self.n_features_in_)
                 and self._kernel["kernel_type"] in range(len(KERNELS))
             ):
                 raise ValueError("The stored arrays of this LibSVC disagree with each other.")

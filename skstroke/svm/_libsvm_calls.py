@@ -28,7 +28,7 @@ class Solution(NamedTuple):
         """Check every size that libsvm relies on."""
         n_vectors, n_pairs = len(self.vectors), n_classes * (n_classes - 1) // 2
         return bool(
-            n_classes >= 2
+            n_classes >= 1
             and self.vectors.shape == (n_vectors, n_features)
             and self.n_support.shape == (n_classes,)
             and self.n_support.dtype.kind == "i"
@@ -61,10 +61,12 @@ def train(
 
     n_pairs = n_classes * (n_classes - 1) // 2
     support = copy(model.sv_indices, model.l) - 1
-    coefs = np.array([copy(row, model.l) for row in model.sv_coef[: n_classes - 1]])
-    platt = [copy(part, n_pairs) for part in (model.probA, model.probB) if parameter.probability]
+    rows = [copy(row, model.l) for row in model.sv_coef[: n_classes - 1]]
+    coefs = np.reshape(rows, (n_classes - 1, model.l))
+    parts = [copy(part, n_pairs) for part in (model.probA, model.probB) if parameter.probability]
+    platt = np.reshape(parts, (len(parts), n_pairs))
     n_support, rho = copy(model.nSV, n_classes), copy(model.rho, n_pairs)
-    return support, Solution(X[support], n_support, coefs, rho, np.reshape(platt, (-1, n_pairs)))
+    return support, Solution(X[support], n_support, coefs, rho, platt)
 
 
 class Predictor:

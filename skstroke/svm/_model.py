@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from skstroke.multiclass._decomposition import DECOMPOSITIONS, choose, count_tasks, decode
+from skstroke._utils.decomposition import DECOMPOSITIONS, choose, count_tasks, decode
 from skstroke.svm._expansion import SparseCoefs
 from skstroke.svm._kernel import KERNELS, Kernel
 from skstroke.svm._machines import Machines, keep_support
@@ -68,7 +68,7 @@ class Model(Machines):
         if not (
             decomposition in DECOMPOSITIONS
             and stored["name"] in KERNELS
-            and min(gamma, degree, n_classes - 2) >= 0
+            and min(gamma, degree, n_classes - 1) >= 0
             and vectors.shape[1:] == origin.shape == (n_features,)
             and biases.shape == offsets[1:].shape == (count_tasks(decomposition, n_classes),)
             and offsets[0] == 0

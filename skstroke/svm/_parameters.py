@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from sklearn.utils.class_weight import compute_class_weight
 
+from skstroke._utils.decomposition import ONE_VS_ALL, VOTES
 from skstroke._utils.validation import check_number, check_option
-from skstroke.multiclass._decomposition import ONE_VS_ALL, VOTES
 from skstroke.svm._kernel import KERNELS, Kernel, choose_origin
 from skstroke.svm._solution import Settings
 

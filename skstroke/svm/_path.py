@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from skstroke.svm._expansion import SparseCoefs
 from skstroke.svm._gram import SMALL_GRAM, gram_pays, with_gram
 from skstroke.svm._kernel import Kernel, Lifted
 from skstroke.svm._problem import Tasks
@@ -25,6 +26,9 @@ class Path:
 
     def solve(self, lifted: Lifted, Cs: Sequence[float]) -> list[Solution]:
         """Return a solution for each of `Cs`. It is quickest if they rise."""
+        if not self._tasks.coding.n_tasks:  # Only one class has any weight.
+            coefs = SparseCoefs(np.zeros(1, np.int64), np.empty(0, np.int64), np.empty(0))
+            return [Solution(coefs, np.empty(0), coefs.rows, np.empty(0, np.bool_))] * len(Cs)
         batches, parts = self._tasks.batches(self._settings.memory), []
         for start, stop in batches:
             if self._solver is None:

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from skstroke._ink import offsets_from_counts
-from skstroke.multiclass._decomposition import Coding, encode
+from skstroke._utils.decomposition import Coding, encode
 from skstroke.svm._ledger import BYTES_PER_MEMBER
 from skstroke.svm._solution import Solution
 
@@ -24,7 +24,7 @@ class Tasks:
     @property
     def mean_size(self) -> float:
         """How many samples a task has, on average."""
-        return self.class_sizes[self.coding.classes].sum() / self.coding.n_tasks
+        return self.class_sizes[self.coding.classes].sum() / max(self.coding.n_tasks, 1)
 
     def slice(self, start: int, stop: int) -> "Tasks":
         """Return some consecutive tasks."""
@@ -54,11 +54,10 @@ class Problem(Tasks):
         order = order[np.argsort(labels[order], kind="stable")]
         counts = np.bincount(labels[order])
         self.classes, self.decomposition = np.flatnonzero(counts), decomposition
-        if len(self.classes) < 2:
-            raise ValueError(
-                "Training needs at least two classes with a weight above zero; "
-                f"got {len(self.classes)} class."
-            )
+        if not len(order):
+            raise ValueError("class_weight leaves no sample with a weight above zero.")
+        if labels.min() == labels.max():
+            raise ValueError("Training needs at least two classes; got 1 class.")
         coding = encode(decomposition, len(self.classes))
         super().__init__(rows[order], weights[order], counts[self.classes], coding)
 

@@ -11,7 +11,14 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skstroke._utils.calibration import fit_temperature, held_out_splits, probabilities
+from skstroke._utils.calibration import (
+    fit_temperature,
+    fit_temperature_and_offsets,
+    held_out_splits,
+    probabilities,
+)
+from skstroke._utils.decomposition import DECOMPOSITIONS, match_tasks
+from skstroke._utils.scores import all_columns, full_decision
 from skstroke._utils.validation import (
     FLOATS,
     check_features,
@@ -21,7 +28,6 @@ from skstroke._utils.validation import (
     encode_labels,
     merge_classes,
 )
-from skstroke.multiclass._decomposition import DECOMPOSITIONS, match_tasks
 from skstroke.svm._kernel import Kernel
 from skstroke.svm._model import Model
 from skstroke.svm._parameters import (
@@ -59,7 +65,8 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
         Megabytes for the state of the tasks that are solved together. Each thread may take as
         much again for a block of the kernel matrix.
     class_weight : dict or "balanced", default=None
-        Multiplies `C` for the samples of each class, in every task.
+        Multiplies `C` for the samples of each class, in every task. This moves the decision,
+        while `predict_proba` keeps to the classes' true frequencies.
     max_iter : int, default=-1
         The most steps that a task may take; -1 allows a hundred million.
     verbose : bool, default=False
@@ -74,7 +81,7 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
-        The labels that had samples of non-zero weight.
+        The labels. One whose samples all have zero weight is in no task and is never predicted.
     support_ : ndarray of shape (n_SV,)
         Which training samples are support vectors of any task, grouped by class.
     support_vectors_ : ndarray of shape (n_SV, n_features)
@@ -92,6 +99,19 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
         The steps that each task took.
     temperature_ : float
         What scores are divided by before the softmax, if `calibrate` is set.
+    logit_offsets_ : ndarray of shape (n_classes,)
+        What is then added to them to undo `class_weight`. Without class weights, zeros.
+
+    References
+    ----------
+    R.-E. Fan, P.-H. Chen and C.-J. Lin, "Working Set Selection Using Second Order Information
+    for Training Support Vector Machines", Journal of Machine Learning Research 6, 2005.
+
+    C.-C. Chang and C.-J. Lin, "LIBSVM: A Library for Support Vector Machines", ACM Transactions
+    on Intelligent Systems and Technology 2(3), 2011.
+
+    C. Guo, G. Pleiss, Y. Sun and K. Q. Weinberger, "On Calibration of Modern Neural Networks",
+    International Conference on Machine Learning, 2017.
 
     Examples
     --------
@@ -102,6 +122,8 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
     >>> model.predict(X[-3:])
     array([8, 9, 8])
     """
+
+    logit_offsets_: np.ndarray
 
     def __init__(
         self,
@@ -145,16 +167,17 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
         check_parameters(self)
         check_option("decomposition", decomposition, DECOMPOSITIONS)
         # Should this fit fail, the old model must not answer for the new number of features.
-        for name in "_model", "classes_":
+        for name in "_model", "classes_", "temperature_", "logit_offsets_":
             self.__dict__.pop(name, None)
         X, y = validate_data(self, X, check_labels(y), dtype=FLOATS, order="C")
         classes, labels = encode_labels(y)
-        weights = check_sample_weight(sample_weight, len(y))
-        weights = weights * class_weights(self.class_weight, classes, labels)
+        sample_weight = check_sample_weight(sample_weight, len(y))
+        weights = sample_weight * class_weights(self.class_weight, classes, labels)
         problem = Problem(np.arange(len(y)), labels, weights, decomposition)
         kernel = make_kernel(self, X)
         solution = solve(problem, X, kernel, self.C, make_settings(self))
-        return self._adopt(X, classes, kernel, problem, solution)
+        self._adopt(X, classes, kernel, problem, solution)
+        return self._calibrate(X, problem, sample_weight)
 
     def partial_fit(
         self, X: Any, y: Any, classes: ArrayLike | None = None, sample_weight: Any = None
@@ -163,7 +186,7 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
 
         The model is solved again on its support vectors and the new samples, starting from where
         it stands. That comes close to a fit on all samples but does not equal it. The kernel and
-        the temperature stay as they are, `support_` then counts from the old support vectors on
+        the calibration stay as they are, `support_` then counts from the old support vectors on
         through `X`, and `classes` is accepted only for scikit-learn's sake.
         """
         if not hasattr(self, "classes_"):
@@ -180,11 +203,11 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
             weights = weights * np.array([self.class_weight.get(label, 1.0) for label in y])
         weights = np.concatenate([self._support_weights, weights])
         problem = Problem(np.arange(len(labels)), labels, weights, old.decomposition)
-        if not np.isin(old_classes, problem.classes).all():
+        if not np.isin(old_classes[self._trained], problem.classes).all():
             raise ValueError("partial_fit needs a model with support vectors in every class.")
         guess = None
         if (np.abs(old.coefs.values) <= self.C * weights[old.coefs.rows]).all():
-            places = problem.classes.searchsorted(old_classes)
+            places = problem.classes.searchsorted(old_classes[self._trained])
             tasks = match_tasks(old.decomposition, places, len(problem.classes))
             biases = np.zeros(problem.coding.n_tasks)
             biases[tasks] = old.biases
@@ -192,7 +215,10 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
             guess = Guess(tasks.repeat(np.diff(old.coefs.offsets)), rows, old.coefs.values, biases)
         X = np.concatenate([old.vectors, X], dtype=old.vectors.dtype)
         solution = solve(problem, X, old.kernel, self.C, make_settings(self), guess)
-        return self._adopt(X, known, old.kernel, problem, solution, recalibrate=False)
+        self._adopt(X, known, old.kernel, problem, solution)
+        if hasattr(self, "logit_offsets_"):
+            self.logit_offsets_ = np.bincount(old_classes, self.logit_offsets_, len(known))
+        return self
 
     def _adopt(
         self,
@@ -201,57 +227,64 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
         kernel: Kernel,
         problem: Problem,
         solution: Solution,
-        recalibrate: bool = True,
     ) -> Self:
         """Become the model that `solution` describes."""
         warn_unless_converged(solution.converged)
-        labels = np.arange(len(problem.classes)).repeat(problem.class_sizes)
-        if self.calibrate and recalibrate:
-            self.temperature_ = self._fit_temperature(X, kernel, problem, labels)
-        elif recalibrate:
-            self.__dict__.pop("temperature_", None)
         support, self._model = Model.from_solution(X, kernel, problem, solution)
-        self.classes_, self.n_features_in_ = classes[problem.classes], X.shape[1]
+        self.classes_, self._trained, self.n_features_in_ = classes, problem.classes, X.shape[1]
         self.support_, self._support_weights = problem.rows[support], problem.weights[support]
-        self.n_support_ = np.bincount(labels[support], minlength=len(problem.classes))
+        labels = problem.classes.repeat(problem.class_sizes)
+        self.n_support_ = np.bincount(labels[support], minlength=len(classes))
         self.n_iter_ = solution.n_steps
         return self
 
-    def _fit_temperature(
-        self, X: np.ndarray, kernel: Kernel, whole: Problem, labels: np.ndarray
-    ) -> float:
-        splits, scores = held_out_splits(labels), []
+    def _calibrate(self, X: np.ndarray, whole: Problem, sample_weight: np.ndarray) -> Self:
+        """Fit the probabilities on held-out samples, counted without their class weights."""
+        if not self.calibrate:
+            return self
+        kernel, labels = self._model.kernel, np.arange(len(whole.classes)).repeat(whole.class_sizes)
+        splits = held_out_splits(labels) if len(whole.classes) > 1 else []
+        parts = []
         for train, test in splits:
             part = Problem(
                 whole.rows[train], labels[train], whole.weights[train], whole.decomposition
             )
             solution = solve(part, X, kernel, self.C, make_settings(self))
             _, model = Model.from_solution(X, kernel, part, solution)
-            scores.append(model.scores(X[whole.rows[test]], self.n_jobs))
+            parts.append(model.scores(X[whole.rows[test]], self.n_jobs))
         held_out = np.concatenate([labels[:0], *(test for _, test in splits)])
-        return fit_temperature(
-            np.concatenate(scores or [np.empty(0)]), labels[held_out], whole.weights[held_out]
-        )
+        scores, weights = np.concatenate(parts or [np.empty(0)]), sample_weight[whole.rows]
+        evidence = scores, labels[held_out], weights[held_out]
+        offsets, factors = np.zeros(len(self.classes_)), whole.weights / weights
+        if splits and not np.allclose(factors, factors[0], atol=0):
+            self.temperature_, offsets[whole.classes] = fit_temperature_and_offsets(*evidence)
+        else:
+            self.temperature_ = fit_temperature(*evidence)
+        self.logit_offsets_ = offsets
+        return self
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
         """Return a score for each class, or for two classes one that favours the second.
 
         One-vs-all gives margins. One-vs-one gives votes, plus a fraction that breaks ties.
         """
-        scores = self._scores(X)
-        return scores[:, 0] if len(self.classes_) == 2 else scores
+        return full_decision(self._scores(X), self._trained, len(self.classes_))
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """Return the class with the highest score."""
         X = self._check_features(X)
         columns = self._model.choose(X, self.n_jobs)
-        return self.classes_[columns]
+        return self.classes_[self._trained[columns]]
 
     @available_if(lambda self: self.calibrate)
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
-        """Return a probability for each class. Only with ``calibrate=True``."""
+        """Return a probability for each class. Only with ``calibrate=True``.
+
+        The likeliest class is that of `predict`, unless `class_weight` moves the decision.
+        """
         check_is_fitted(self, "temperature_", msg="Fit this %(name)s with calibrate=True first.")
-        return probabilities(self._scores(X), self.temperature_)
+        scores = all_columns(self._scores(X), self._trained, len(self.classes_))
+        return probabilities(scores, self.temperature_, self.logit_offsets_)
 
     def _scores(self, X: Any) -> np.ndarray:
         X = self._check_features(X)
@@ -294,7 +327,7 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
         super().__setstate__(dict(state))
         if "_model" in state:
             self._model = Model.from_arrays(
-                state["_model"], len(self.classes_), self.n_features_in_
+                state["_model"], len(self._trained), self.n_features_in_
             )
 
 

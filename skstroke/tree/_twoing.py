@@ -30,7 +30,7 @@ class TwoingTreeClassifier(ClassifierMixin, TreeEstimator):
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
-        The labels that had samples of non-zero weight.
+        The labels. One whose samples all have zero weight is never predicted.
     tree_ : named tuple of arrays
         For each node: `children_left`, `children_right` and `feature` (-1 in a leaf),
         `threshold`, `n_node_samples`, and `value`, the weight of each class.
@@ -71,7 +71,7 @@ class TwoingTreeClassifier(ClassifierMixin, TreeEstimator):
             ranges = splitter.split(ranges, splits)
         feature = np.concatenate([*features, np.full(len(ranges), LEAF)])
         threshold = np.concatenate([*thresholds, np.zeros(len(ranges))])
-        self.tree_ = Tree.from_splits(feature, threshold, *samples)
+        self.tree_ = Tree.from_splits(feature, threshold, *samples, len(self.classes_))
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:

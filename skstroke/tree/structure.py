@@ -52,10 +52,11 @@ class Tree(NamedTuple):
         X: np.ndarray,
         labels: np.ndarray,
         weights: np.ndarray,
+        n_classes: int,
     ) -> Self:
         """Link nodes that are listed level by level, and count the samples that reach them."""
         left, right = _link(feature)
-        n_classes, n_nodes = labels.max() + 1, len(feature)
+        n_nodes = len(feature)
         leaves = descend(frozen(X), left, frozen(feature, np.int64), frozen(threshold))
         counts = np.bincount(leaves, minlength=n_nodes)
         value = np.bincount(leaves * n_classes + labels, weights, n_nodes * n_classes)

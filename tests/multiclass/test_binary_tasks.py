@@ -9,15 +9,16 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse import csr_array
 from scipy.special import expit
 from sklearn import multiclass
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.datasets import make_blobs
+from sklearn.decomposition import PCA
 from sklearn.ensemble import AdaBoostClassifier
-from sklearn.feature_selection import RFE
+from sklearn.feature_selection import RFE, SelectKBest
 from sklearn.linear_model import LogisticRegression, RidgeClassifier, SGDClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.pipeline import Pipeline, make_pipeline, make_union
+from sklearn.preprocessing import Normalizer, StandardScaler
 from sklearn.svm import SVC, SVR
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -35,6 +36,25 @@ each_meta = pytest.mark.parametrize(
 def blobs(n_classes=4):
     X, y = make_blobs(160, n_features=3, centers=n_classes, cluster_std=4, random_state=0)
     return X, np.array(list("edcba"))[y]
+
+
+class Unshared(Pipeline):
+    """A subclass may fit in a way of its own, so it is cloned for each task."""
+
+
+def cloning(*steps):
+    return Unshared(make_pipeline(*steps).steps)
+
+
+class ClassCentred(TransformerMixin, BaseEstimator):
+    """Uses the labels, though neither its tags nor its signature say so."""
+
+    def fit(self, X, y=None):
+        self.centre_ = 0 if y is None else X[y == 1].mean(axis=0)
+        return self
+
+    def transform(self, X):
+        return X - self.centre_
 
 
 @parametrize_with_checks(
@@ -81,12 +101,39 @@ def test_shared_and_cloned_paths_give_the_same_model(meta, n_classes, kernel):
     weights = np.random.default_rng(0).integers(0, 3, len(y)) * (y != "a")
     base = KernelSVC(kernel=kernel, gamma=0.02, coef0=1, tol=1e-7)
     shared = meta(base).fit(X, y, sample_weight=weights)
-    cloned = meta(make_pipeline(base)).fit(X, y, sample_weight=weights)
+    cloned = meta(cloning(base)).fit(X, y, sample_weight=weights)
     assert len(shared.estimators_) == 1
     assert n_classes == 2 or len(cloned.estimators_) >= 4
     assert_array_equal(shared.classes_, cloned.classes_)
     assert_allclose(shared.decision_function(X), cloned.decision_function(X), atol=1e-3)
     assert_array_equal(shared.predict(X), cloned.predict(X))
+
+
+@pytest.mark.parametrize("is_weighted", [False, True])
+@pytest.mark.parametrize(
+    ("meta", "steps", "class_weight", "is_shared"),
+    [
+        (OneVsAllClassifier, [], None, True),
+        (OneVsAllClassifier, [StandardScaler(), "passthrough", PCA(2)], None, True),
+        (OneVsAllClassifier, [StandardScaler()], "balanced", False),
+        (OneVsAllClassifier, [make_union(PCA(1), SelectKBest(k=1))], None, False),
+        (OneVsAllClassifier, [ClassCentred()], None, False),
+        (OneVsOneClassifier, [Normalizer()], None, True),
+        (OneVsOneClassifier, [StandardScaler()], None, False),
+    ],
+)
+def test_a_pipeline_is_shared_where_that_changes_nothing(
+    meta, steps, class_weight, is_shared, is_weighted, tmp_path
+):
+    X, y = blobs()
+    weights = np.arange(len(y)) % 3 if is_weighted else None
+    svm = KernelSVC(gamma=0.1, tol=1e-7, class_weight=class_weight)
+    expected = meta(cloning(*steps, svm)).fit(X, y, weights).decision_function(X)
+    nested = make_pipeline(*steps, make_pipeline(svm))
+    for base in make_pipeline(*steps, svm, memory=str(tmp_path) if is_shared else None), nested:
+        model = pickle.loads(pickle.dumps(meta(base).fit(X, y, weights)))
+        assert (len(model.estimators_) == 1) == is_shared
+        assert_allclose(model.decision_function(X), expected, atol=1e-4)
 
 
 @each_meta

@@ -8,8 +8,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import minimize
 from scipy.sparse import csr_array
 
+from skstroke._utils.decomposition import choose, decode, encode, match_tasks
 from skstroke._utils.exponential import exp2_in_place
-from skstroke.multiclass._decomposition import choose, decode, encode, match_tasks
 from skstroke.svm._active_set import subtract_sum
 from skstroke.svm._expansion import Expansion, SparseCoefs
 from skstroke.svm._gram import look_up_block, with_gram

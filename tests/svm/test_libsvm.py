@@ -72,8 +72,8 @@ def test_bad_input():
     X, y = blobs()
     with pytest.raises(ValueError, match="too large"):
         LibSVC(kernel="poly", gamma=1).fit(1e8 * X, y)
-    with pytest.raises(ValueError, match="must be positive"):
-        LibSVC(class_weight={0: 0}).fit(X, y)
+    with pytest.raises(ValueError, match="no sample with a weight"):
+        LibSVC(class_weight=dict.fromkeys(y, 0)).fit(X, y)
     with pytest.raises(ValueError, match="C must be"):
         LibSVC(C=0).fit(X, y)
     with pytest.raises(NotFittedError, match="probability=True"):

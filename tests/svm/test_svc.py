@@ -1,8 +1,10 @@
+import copy
 import pickle
 import signal
 import threading
 import tracemalloc
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -113,9 +115,20 @@ def test_partial_fit_starts_from_where_it_stands():
     assert model.partial_fit(X[:1], y[:1]).n_iter_.sum() < first_steps / 3
 
 
-def test_a_class_without_weight_is_never_predicted():
+def test_partial_fit_leaves_a_shallow_copys_original_alone():
     X, y = naive.classes()
-    assert_array_equal(KernelSVC().fit(X, y, y != 1).classes_, [0, 2, 3])
+    model = KernelSVC(calibrate=True, class_weight={1: 3}).fit(X[y > 0], y[y > 0])
+    before = joblib.hash(model)
+    grown = copy.copy(model).partial_fit(X[:50], y[:50])
+    assert joblib.hash(model) == before
+    assert_array_equal(grown.logit_offsets_, [0, *model.logit_offsets_])
+
+
+def test_partial_fit_can_teach_a_class_that_had_no_weight():
+    X, y = naive.classes(class_sep=3)
+    model = KernelSVC().fit(X, y, y != 1).partial_fit(X[y == 0], y[y == 0])
+    assert model.n_support_[1] == 0
+    assert model.partial_fit(X[y == 1], y[y == 1]).score(X, y) > 0.9
 
 
 def test_changing_parameters_or_data_after_the_fit_changes_nothing():
