@@ -6,7 +6,7 @@ import unicodedata
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from functools import cache
 from operator import attrgetter
@@ -17,7 +17,8 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import Bunch
 
-from skstroke.io._sources import READ_ERRORS, File, list_files
+from skstroke.io._duplicates import without_aliases, without_packed_copies
+from skstroke.io._sources import READ_ERRORS, File, Lister, fault_of_file
 
 _BY_NAME = attrgetter("name")
 _META = pd.Index(["source", "writer", "expression"])
@@ -34,6 +35,7 @@ class Part(NamedTuple):
     expressions: Sequence[int] = ()  # Numbered within the file.
     skipped: Sequence[str] = ()
     y_up: bool = False  # Whether the reader of ink has negated y.
+    positions: Sequence[int] = ()  # In the file, counting skipped samples. By default, in turn.
 
 
 class Listing(list[File]):
@@ -45,8 +47,8 @@ class Listing(list[File]):
 
     def on_disk(self) -> list[str]:
         """Return the real paths of the files that were found or drawn on, or of their archives."""
-        names = {file.container or file.name for file in self.found}
-        names.update(name for file in self if not file.container for name in file.companions)
+        names = {file.path for file in self.found if file.path is not None}
+        names.update(name for file in self if file.archive is None for name in file.companions)
         real_folder = cache(os.path.realpath)  # Resolving every file would slow large folders down.
         paths = (os.path.join(real_folder(up), name) for up, name in map(os.path.split, names))  # noqa: PTH118
         return sorted({os.path.realpath(path) if os.path.islink(path) else path for path in paths})  # noqa: PTH114
@@ -59,30 +61,27 @@ def as_list(source: Any) -> list[Any]:
 
 @contextmanager
 def open_files(
-    paths: Iterable[Any], pattern: str | Sequence[str] | None = None
+    sources: Iterable[Any], pattern: str | Sequence[str] | None = None
 ) -> Iterator[Listing]:
-    """Give the files of all paths, in order of path, and each only once."""
-    with ExitStack() as stack:
-        found = files = [
-            file for path in paths for file in sorted(list_files(path, stack), key=_BY_NAME)
-        ]
-        if pattern is not None:
-            patterns = as_list(pattern)
-            files = [f for f in files if f.broken or any(fnmatchcase(f.name, p) for p in patterns)]
-        yield Listing(sorted(_without_overlap(files), key=_BY_NAME), found)
+    """Give the files of all paths, in order of path and each once, and then the open files."""
 
+    def matching(files: list[File]) -> list[File]:
+        if pattern is None:
+            return files
+        patterns = as_list(pattern)
+        return [f for f in files if f.broken or any(fnmatchcase(f.name, p) for p in patterns)]
 
-def _without_overlap(files: list[File]) -> Iterator[File]:
-    """Keep one name of each file. One read twice would be on both sides of a fold."""
-    real_folder = cache(os.path.realpath)  # Resolving every file would slow large folders down.
-    kept: dict[tuple[str, str], File] = {}
-    for file in sorted(files, key=attrgetter("linked")):
-        folder, name = os.path.split(os.path.realpath(file.name) if file.linked else file.name)
-        first = kept.setdefault((real_folder(folder), name), file)
-        first.named |= file.named
-        # An archive may hold several members of one name.
-        if first is file or (file.archive is not None and file.archive is first.archive):
-            yield file
+    with Lister() as lister:
+        found: list[File] = []
+        opened: list[File] = []
+        for position, source in enumerate(sources):
+            if hasattr(source, "read"):
+                files = without_packed_copies(lister.of_stream(source, position))
+                opened += sorted(files, key=_BY_NAME)
+            else:
+                found += sorted(lister.of_path(source), key=_BY_NAME)
+        distinct = sorted(without_packed_copies(without_aliases(matching(found))), key=_BY_NAME)
+        yield Listing(distinct + matching(opened), found + opened)
 
 
 def read_files(
@@ -95,28 +94,34 @@ def read_files(
     An error from `check` ends the reading.
     """
     parts = []
+    unreadable = set()
     for file in files:  # Parsing holds the GIL: threads would only slow it down.
         try:
             part = read(file)
         except READ_ERRORS as error:
+            reason = fault_of_file(error)
             if file.named:
-                raise ValueError(f"{file.name}: {error}") from None
-            file.companions.clear()
-            part = Part(file.name, None, skipped=[str(error)])
+                raise ValueError(f"{file.name}: {reason}") from None
+            unreadable.add(file.name)
+            part = Part(file.name, None, skipped=[reason])
         if part is not None:
             check(part)
             parts.append(part)
-    # A file that another one includes has been read as a part of that one.
-    companions = {name for file in files for name in file.companions}
-    return [p for p in parts if not (companions and posixpath.normpath(p.source) in companions)]
+    # A file that another one includes is a part of that one. If both fail, both are reported.
+    included = {name for file in files for name in file.companions}
+    used = {name for file in files if file.name not in unreadable for name in file.companions}
+    return [
+        part
+        for part in parts
+        if posixpath.normpath(part.source) not in (used if part.source in unreadable else included)
+    ]
 
 
 def label_by_folder(part: Part, file: File) -> Part:
     """Give unlabelled samples the name of the folder that their file lies in."""
-    if file.archive is not None and file.folder == file.root:
+    if file.archive is not None and (file.folder or ".") == file.root:
         return part
     name = Path(os.path.abspath(file.folder)).name  # noqa: PTH100  (links keep their own name)
-    name = unicodedata.normalize("NFC", name)  # macOS takes accents apart.
     return part._replace(labels=[name if label is None else label for label in part.labels])
 
 
@@ -148,14 +153,23 @@ def as_bunch(
         ids = {number: f"{prefix}{number}" for number in set(part.expressions)}
         origins += [part.source] * len(part.labels)
         expressions += map(ids.__getitem__, part.expressions)
-    writers = [writer for part in parts for writer in part.writers]
+    labels = _composed([label for part in parts for label in part.labels])
+    writers = _composed([writer for part in parts for writer in part.writers])
+    positions = [at for part in parts for at in part.positions or range(len(part.labels))]
     return Bunch(
         data=join(parts),
-        target=np.array([label for part in parts for label in part.labels], dtype=object),
+        target=np.array(labels, dtype=object),
         meta=_frame(np.array([origins, writers, expressions], dtype=object).T, _META),
         skipped=_frame(np.array(skipped, dtype=object).reshape(-1, 2), _SKIPPED),
+        positions=np.array(positions, dtype=np.intp),
         files=files.on_disk(),
     )
+
+
+def _composed(texts: list[str | None]) -> list[str | None]:
+    """Spell an accented letter in one way. macOS, for one, stores the accent apart."""
+    spellings = {text: text and unicodedata.normalize("NFC", text) for text in set(texts)}
+    return [spellings[text] for text in texts]
 
 
 def _frame(rows: np.ndarray, columns: pd.Index) -> pd.DataFrame:

@@ -170,3 +170,34 @@ def test_any_name_that_is_written_reads_back(tmp_path, monkeypatch, name):
     monkeypatch.chdir(tmp_path)
     write_inkml(name, [[[(1, 2)]]], ["<"])
     assert contents(read_ink(name)) == [("<", [[[1, 2]]])]
+
+
+@pytest.mark.parametrize("character", [*map(chr, [*range(32), 0x7F, 0x85, 0xD800, 0xFFFF])])
+def test_a_control_character_reads_back_or_is_refused(tmp_path, character):
+    path, label = tmp_path / "a.inkml", f"a{character}"
+    if character in "\t\n\r\x7f\x85":
+        write_inkml(path, [[[(1, 2)]]], [label])
+        assert read_ink(path).target.tolist() == [label]
+    else:
+        with pytest.raises(ValueError, match="cannot hold"):
+            write_inkml(path, [[[(1, 2)]]], [label])
+
+
+def test_a_failed_write_leaves_the_file(tmp_path):
+    resource = pytest.importorskip("resource")
+    path = tmp_path / "a.inkml"
+    write_inkml(path, [[[(1, 2)]]], ["<"])
+    large, limits = Ink([[np.ones((5000, 2))]]), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (4096, limits[1]))
+    try:
+        with pytest.raises(OSError, match=r"too large.*a\.inkml"):
+            write_inkml(path, large)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert contents(read_ink(tmp_path)) == [("<", [[[1, 2]]])]
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_the_name_of_an_archive_is_refused(tmp_path):
+    with pytest.raises(ValueError, match="name of an archive"):
+        write_inkml(tmp_path / "a.zip", [[[(1, 2)]]])

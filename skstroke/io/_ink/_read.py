@@ -38,8 +38,9 @@ def read_ink(
 
     Parameters
     ----------
-    source : path, DataFrame or list of them
-        A file, a folder, or a zip or tar archive. Files may be compressed (`.gz`, `.bz2`, `.xz`).
+    source : path, open file, DataFrame or list of them
+        A file, a folder, or a zip or tar archive. Files may be compressed (`.gz`, `.bz2`, `.xz`,
+        `.Z`).
     y_axis : {"auto", "up", "down"}, default="auto"
         The direction in which y grows in the source. "auto" is the format's convention: up in
         UNIPEN, and down elsewhere unless the file says otherwise.
@@ -64,6 +65,8 @@ def read_ink(
         skipped : DataFrame
             The `source` and `reason` of each empty symbol, and of each file in a folder or archive
             that could not be read. One warning counts them.
+        positions : ndarray of int
+            Each symbol's place in its file, from 0, counting those that were skipped.
         files : list of str
             The real path of each file on disk that was read, skipped or passed over.
 

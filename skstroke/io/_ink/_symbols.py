@@ -30,14 +30,15 @@ class Symbol(NamedTuple):
 def gather(source: str, symbols: Iterable[Symbol], file: File | None = None) -> Part:
     """Check a file's symbols and pack them into arrays."""
     kept, skipped, strokes, stroke_sizes, symbol_sizes = [], [], [], [], []
+    positions = []
     used = 0
-    for symbol in symbols:
+    for position, symbol in enumerate(symbols):
         sizes = list(map(len, symbol.strokes))
         n_points = sum(sizes)
         used += n_points + len(sizes)
         if n_points > MAX_POINTS:
             raise ValueError(f"{symbol.place} has more than the limit of {MAX_POINTS:,} points")
-        if used > 2 * MAX_POINTS and file is not None and used > file.bytes_read:
+        if used > 2 * MAX_POINTS and file is not None and used > file.bytes_read > 0:
             raise ValueError(f"by {symbol.place}, strokes are reused beyond the limit")
         if symbol.flaw or not n_points:
             skipped.append(f"{symbol.place} {symbol.flaw or 'has no points'}")
@@ -45,6 +46,7 @@ def gather(source: str, symbols: Iterable[Symbol], file: File | None = None) -> 
         if 0 in sizes:
             sizes = list(filter(None, sizes))
         kept.append(symbol)
+        positions.append(position)
         strokes += symbol.strokes
         stroke_sizes += sizes
         symbol_sizes.append(len(sizes))
@@ -61,7 +63,7 @@ def gather(source: str, symbols: Iterable[Symbol], file: File | None = None) -> 
     _, _, labels, writers, shared, _, y_up = zip(*kept, strict=True)
     expressions = [at if number is None else number for at, number in enumerate(shared)]
     data = points, stroke_sizes, symbol_sizes
-    return Part(source, data, labels, writers, expressions, skipped, any(y_up))
+    return Part(source, data, labels, writers, expressions, skipped, any(y_up), positions)
 
 
 def orient(part: Part, y_axis: str) -> Part:

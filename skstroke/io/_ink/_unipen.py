@@ -124,6 +124,7 @@ class Unipen:
         elif found[0] in chain:
             raise ValueError(f"{name} is included in a loop")
         else:
+            self.file.bytes_read += len(found[1])
             self.run(found[1], [*chain, found[0]])
 
     def add_segment(self, argument: str, place: str) -> None:

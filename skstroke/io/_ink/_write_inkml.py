@@ -1,5 +1,8 @@
 """Writing InkML."""
 
+import bz2
+import gzip
+import lzma
 import os
 import re
 from collections.abc import Iterable
@@ -10,9 +13,11 @@ from typing import Any
 import pandas as pd
 
 from skstroke._ink import as_ink
+from skstroke._utils.files import write_atomically
 from skstroke.io._ink._inkml import tidy
-from skstroke.io._packed import CODECS
+from skstroke.io._packed import ARCHIVE
 
+_CODECS: dict[str, Any] = {".gz": gzip, ".bz2": bz2, ".xz": lzma}
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _HEAD = """\
 <?xml version="1.0" encoding="UTF-8"?>
@@ -33,11 +38,13 @@ def write_inkml(
     Parameters
     ----------
     path : str or path
-        The file to write. It is compressed if its name ends in `.gz`, `.bz2` or `.xz`.
+        The file to write. It is compressed if its name ends in `.gz`, `.bz2` or `.xz`. If writing
+        fails, an earlier file of that name is left as it was.
     ink : Ink or list of symbols
         Each symbol becomes a `traceGroup`.
     labels, writers : array-like of shape (n_symbols,), optional
-        Saved as text. `None` and NaN are left out.
+        Saved as text. `None` and NaN are left out. A control character that XML cannot hold is
+        an error.
 
     Examples
     --------
@@ -49,6 +56,9 @@ def write_inkml(
     ...     read_ink(path).target
     array(['<'], dtype=object)
     """
+    target = Path(os.path.expanduser(path))  # noqa: PTH111  (a Path raises on "~notes.inkml")
+    if ARCHIVE.search(target.name):
+        raise ValueError(f"{target} is the name of an archive: end it in .inkml or .inkml.gz.")
     ink = as_ink(ink)
     truths = _annotations("truth", "labels", labels, len(ink))
     names = _annotations("writer", "writers", writers, len(ink))
@@ -59,9 +69,8 @@ def write_inkml(
             points = ", ".join(f"{x!r} {y!r}" for x, y in stroke.tolist())
             lines.append(f"<trace>{points}</trace>\n")
         lines.append("</traceGroup>\n")
-    target = Path(os.path.expanduser(path))  # noqa: PTH111  (a Path raises on "~notes.inkml")
-    data, codec = "".join([*lines, "</ink>\n"]).encode(), CODECS.get(target.suffix.lower())
-    target.write_bytes(data if codec is None else codec.compress(data))
+    data, codec = "".join([*lines, "</ink>\n"]).encode(), _CODECS.get(target.suffix.lower())
+    write_atomically(target, data if codec is None else codec.compress(data))
 
 
 def _annotations(topic: str, name: str, values: Iterable[Any] | None, count: int) -> list[str]:
