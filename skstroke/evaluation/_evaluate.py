@@ -124,7 +124,7 @@ def _check_labels(X: Any, y: Any) -> np.ndarray:
     if np.ndim(y) != 1:
         raise ValueError(f"y must hold one label for each sample, but its shape is {np.shape(y)}.")
     check_consistent_length(X, y)
-    labels = pd.Series(y, dtype=object)  # Else a gap makes floats, which merge large integers.
+    labels = pd.Series(y, dtype=object)  # As floats, large integers beside a NaN would merge.
     if infer_dtype(labels).startswith("mixed"):
         encode_labels(labels.dropna())  # Names the fault, which a splitter would not.
     return (labels if labels.hasnans else pd.Series(y).infer_objects()).to_numpy()

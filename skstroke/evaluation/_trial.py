@@ -60,7 +60,7 @@ def rehearse(model: Any, data: Data, fold: Fold) -> None:
     size = min(len(train) // 2, _REHEARSAL_SIZE)
     by_class = pd.Series(train).groupby(data.y[train])
     commonest_first = np.lexsort((by_class.ngroup(), -by_class.transform("size")))
-    # Few classes are quick to learn, but there must be three.
+    # Take few classes, which are quick to learn, but at least three, to reach multi-class code.
     part = train[commonest_first[by_class.cumcount().to_numpy()[commonest_first] <= size // 3]]
     # Some models need more samples than this. Any other fault will show in the real folds.
     with warnings.catch_warnings(action="ignore"), suppress(Exception):
@@ -77,6 +77,7 @@ def _ranks(model: Any, X: Any, y: np.ndarray, predicted: np.ndarray) -> np.ndarr
         return np.full(len(y), np.nan)
     columns = pd.Index(model.classes_).get_indexer(y)
     own = np.take_along_axis(scores, columns[:, None], axis=1)
-    # Ties go against the model, or one that gives all losers 0 would always be right in two tries.
+    # Ties count against the model. Otherwise one that scores every other class 0, as 1-NN does,
+    # would always have the true class second.
     ranks = np.maximum(np.sum(~(scores < own), axis=1), 2)
     return np.select([predicted == y, columns < 0], [1, np.inf], ranks)

@@ -23,6 +23,14 @@ class HBF49(EvenFeatures):
     n_jobs : int or None, default=-1
         The number of threads; -1 uses every core.
 
+    References
+    ----------
+    A. Delaye and E. Anquetil, "HBF49 Feature Set: A First Unified Baseline for Online Symbol
+    Recognition", Pattern Recognition 46(1), 2013.
+
+    M. V. de Oliveira, *Um estudo empírico sobre classificação de símbolos matemáticos manuscritos*,
+    MSc thesis, University of São Paulo, 2014, chapter 5.
+
     Examples
     --------
     >>> from skstroke.features import HBF49

@@ -27,7 +27,8 @@ Heading = tuple[float, float, float]
 
 _LENGTH = FEATURE_NAMES.index("length")
 
-# A downstroke descends by more than the first of these, and never climbs by more than the second.
+# A downstroke descends by more than 2, and never climbs by more than 5. The margin keeps rounding
+# from deciding a run that is exactly at a limit.
 _MIN_DESCENT = 2 * (1 + 100 * TIE)
 _MAX_CLIMB = 5 * (1 + 100 * TIE)
 
@@ -93,7 +94,8 @@ def _directions(
     for k in range(len(out)):
         row, zero = out[k], boxes[k, 2]
         for s in range(symbols[k], symbols[k + 1]):
-            # A step is a move of one point and a stride one of two; 1 and 2 count points back.
+            # `step` is the heading from point i - 1 to i, and `stride` that from i - 2 to i. A
+            # suffix of 1 or 2 marks the value of one or two iterations ago.
             step1 = stride1 = stride2 = (0.0, 0.0, 0.0)
             theta1 = 0.0
             for i in range(strokes[s] + 1, strokes[s + 1]):
@@ -192,7 +194,7 @@ def _zones(points: np.ndarray, starts: np.ndarray, boxes: np.ndarray, out: np.nd
         scale = 3 / max(boxes[k, 0], boxes[k, 1])
         for i in range(starts[k], starts[k + 1]):
             x, y = points[i, 0] * scale, points[i, 1] * scale
-            # A nudge gives ties to the upper row, then to the left column.
+            # These tiny shifts break ties in favour of the upper row, then of the left column.
             u, v = x - TIE, y - math.pi * TIE
             (x0, x1, x2), (y0, y1, y2) = _by_nearness(u), _by_nearness(v)
             # Three of the four nearest centres are known; these three compete for the last place.
@@ -232,7 +234,8 @@ def _moments(points: np.ndarray, starts: np.ndarray, out: np.ndarray) -> None:
         row[40], row[41] = (m20 + m02) * second, spread * spread + 4 * skew * skew
         row[42], row[43], row[44] = c * c + d * d, a * a + b * b, c * e + d * f
         row[45], row[46] = spread * (a * a - b * b) + 4 * skew * a * b, d * e - c * f
-        # In a symmetric shape large terms cancel, and leave a rounding error that is large too.
+        # For a symmetric shape, features 45-47 are differences of large, equal terms. Set them to
+        # 0 where only rounding error is left.
         quartic = math.sqrt((row[42] + row[43]) * row[43]) * row[43]
         for column, terms in ((44, quartic), (45, row[40] * row[43]), (46, quartic)):
             if abs(row[column]) < TIE * terms:

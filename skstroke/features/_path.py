@@ -65,6 +65,16 @@ class DirectionMaps(_PathFeatures):
     n_jobs : int or None, default=-1
         The number of threads; -1 uses every core.
 
+    References
+    ----------
+    Z.-L. Bai and Q. Huo, "A Study on the Use of 8-Directional Features for Online Handwritten
+    Chinese Character Recognition", International Conference on Document Analysis and Recognition,
+    2005.
+
+    C.-L. Liu and X.-D. Zhou, "Online Japanese Character Recognition Using Trajectory-Based
+    Normalization and Direction Feature Extraction", International Workshop on Frontiers in
+    Handwriting Recognition, 2006.
+
     Examples
     --------
     >>> from skstroke.features import DirectionMaps
@@ -147,6 +157,11 @@ class Trajectory(_PathFeatures):
         How far the shorter side is stretched, as in `DirectionMaps`.
     n_jobs : int or None, default=-1
         The number of threads; -1 uses every core.
+
+    References
+    ----------
+    I. Guyon, P. Albrecht, Y. LeCun, J. Denker and W. Hubbard, "Design of a Neural Network Character
+    Recognizer for a Touch Terminal", Pattern Recognition 24(2), 1991.
 
     Examples
     --------

@@ -7,7 +7,8 @@ import numpy as np
 from skstroke._ink.geometry import TIE, bounding_box, distance
 from skstroke._utils.jit import jit
 
-# No axis counts as thinner than this share of the other, or the tremor of a line would be blown up.
+# The shorter side counts as at least this share of the longer one. Otherwise stretching would
+# magnify the tremor across a straight line.
 _MIN_ASPECT = 0.1
 
 
@@ -85,7 +86,8 @@ def add_directions(
             # Directions are those written, before any stretching (Liu and Zhou 2006).
             place = (math.atan2(dy / scales[k, 1], dx / scales[k, 0]) / period + 1) * n_planes
             below, above = maps[k, int(place) % n_planes], maps[k, (int(place) + 1) % n_planes]
-            # A root would magnify what rounding leaks into the next plane.
+            # Snap shares within TIE of 0 or 1. The features' square root would magnify the little
+            # that rounding leaks into the next plane.
             share = min(max((place - int(place) - 0.5) * (1 + 2 * TIE) + 0.5, 0.0), 1.0)
             for piece in range(n_pieces):
                 along = (piece + 0.5) / n_pieces

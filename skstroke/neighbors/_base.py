@@ -62,7 +62,7 @@ class PlaneClassifier(ImageClassifier):
     components_: np.ndarray | None
     planes_: np.ndarray
     labels_: np.ndarray
-    _shortlist_size: int  # Of two-sided search for one neighbour.
+    _shortlist_size: int  # How many candidates a two-sided search measures for one neighbour.
 
     def _fit_space(self, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
         check_option("side", self.side, SIDES)
@@ -80,7 +80,7 @@ class PlaneClassifier(ImageClassifier):
         return rows, labels
 
     def _embed(self, rows: np.ndarray, with_tangents: bool = False) -> np.ndarray:
-        """Return the unfinished planes of `rows` in the space."""
+        """Return the planes of `rows` in the space, with tangents that are not yet orthonormal."""
         if self.metric == "tangent":
             images = rows.reshape(-1, *self.image_shape_)
             planes = image_planes(images, self.mean_, self.scale_, self.smoothing, with_tangents)

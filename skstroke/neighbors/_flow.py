@@ -12,10 +12,11 @@ from skstroke._utils.jit import jit
 from skstroke.neighbors._kernels import dot
 
 MAX_STEPS = 200
-# Short steps follow the fall onto the memories. What is left is a slow drift along them.
+# The state first falls quickly onto a memory's plane, which takes short steps to follow. It then
+# drifts slowly along the plane, where long steps are accurate enough.
 _SHORT_STEP, _N_SHORT_STEPS, _LONG_STEP = 0.5, 20, 12.0
-_REST = 1e-3  # The speed that counts as rest, as a share of the first.
-_OUT_OF_REACH = 15.0  # A memory pulls e⁻¹⁵ times as hard as the strongest, or less.
+_REST = 1e-3  # The state is at rest once its speed falls to this share of its first speed.
+_OUT_OF_REACH = 15.0  # A memory that pulls under e⁻¹⁵ times as hard as the strongest is skipped.
 
 
 @jit(vectorize=True)
@@ -64,11 +65,11 @@ def settle(
     """Follow dx/dt = −∇V from each state to rest, and note which memory pulls hardest there.
 
     `rates` is 1 / 2σ² and `log_gains` is ln(w / 2σ²). Far from all memories ∇V underflows, so the
-    pulls are divided by their sum, in log space: that changes the clock but not the path. Steps are
+    pulls are divided by their sum, in log space: that changes the speed but not the path. Steps are
     linearly implicit, which keeps V falling however sharp L1's corner is.
 
-    `bounds[i, m]` starts as a lower bound on √d (on d, for L1), which cannot fall faster than the
-    state moves: that spares measuring distant memories.
+    `bounds[i, m]` starts as a lower bound on √d (on d, for L1). By the triangle inequality it falls
+    by at most the distance that the state moves, so distant memories need not be measured.
 
     The last state's path is written to `path`, as far as it has rows, and its length returned.
     """
@@ -88,7 +89,8 @@ def settle(
                 if step < len(path):
                     path[step, j] = state[j]
             for turn in range(n_memories):
-                m = (leader + turn) % n_memories  # With the leader first, most can be skipped.
+                # The last step's strongest memory comes first, as its pull rules out most others.
+                m = (leader + turn) % n_memories
                 bounds[i, m] = max(bounds[i, m] - moved, 0.0)
                 least = bounds[i, m] if slope else bounds[i, m] * bounds[i, m]
                 if log_gains[m] - rates[m] * least < strongest - _OUT_OF_REACH:

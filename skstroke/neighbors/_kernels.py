@@ -40,7 +40,8 @@ def fill_transformations(planes: np.ndarray, dx: np.ndarray, dy: np.ndarray) -> 
                 planes[i, 4, at] = x * across + y * down
                 planes[i, 5, at] = x * across - y * down
                 planes[i, 6, at] = y * across + x * down
-                # Not its square: a thicker pen moves faint and sharp edges by the same distance.
+                # Thickness is the gradient's length, where Simard et al. take its square: a thicker
+                # pen moves faint and sharp edges by the same distance.
                 planes[i, 7, at] = math.sqrt(across * across + down * down)
 
 
@@ -104,7 +105,8 @@ def between_planes(
     """Set `out[i, c]` to the squared distance between `first[i]` and `second[partners[i, c]]`.
 
     The gap between the points and the second plane's tangents are projected off the first plane.
-    Eliminating those tangents from the Gram matrix of all this leaves the distance in its corner.
+    Gaussian elimination of the tangents from the Gram matrix of these vectors then leaves the
+    squared distance in its last entry.
     """
     n_first, n_second, n_features = first.shape[1] - 1, second.shape[1] - 1, first.shape[2]
     gap = np.empty(n_features)
@@ -116,7 +118,7 @@ def between_planes(
             other = second[partners[i, c]]
             for j in range(n_features):
                 gap[j] = np.float64(other[0, j]) - first[i, 0, j]
-            if cosines.size:  # Most of the work. Only the gap needs double precision.
+            if cosines.size:  # This product is most of the work, and single precision suffices.
                 np.dot(other[1:], first[i, 1:].T, cosines)
             for p in range(n_second + 1):
                 for k in range(n_first):

@@ -16,7 +16,7 @@ from skstroke.neighbors._search import PLANES_PER_CHUNK, to_points
 from skstroke.neighbors.planes import smooth
 
 _L1_SLOPE = 4.0  # Per mean absolute deviation of the training data.
-_ROUNDING = 1e-4  # The most that single precision is off by, over the squared lengths.
+_ROUNDING = 1e-4  # Bounds d's error in single precision, relative to the squared lengths.
 
 
 class AssociativeMemoryClassifier(CentroidPlanes):
@@ -65,6 +65,11 @@ class AssociativeMemoryClassifier(CentroidPlanes):
         Each memory's w and σ, the latter for data divided by `scale_`.
     scale_ : float
         Mean absolute deviation of the training data.
+
+    References
+    ----------
+    C.-I. Mărmureanu, *Recunoașterea caracterelor scrise de mână folosind rețele neurale artificiale
+    recurente*, bachelor's thesis, Technical University of Iași, 2014.
 
     Examples
     --------
@@ -117,7 +122,7 @@ class AssociativeMemoryClassifier(CentroidPlanes):
     def add_memories(self, X: Any, y: Any, weight: float = 1.0) -> Self:
         """Store each image of `X` as a memory with this weight; its class may be new.
 
-        Other memories stay as they are, but for σ. Estimated tangents come from `X` alone.
+        Other memories stay as they are, except for σ. Estimated tangents come from `X` alone.
         """
         rows, y = self._check_queries(X), column_or_1d(check_labels(y))
         check_consistent_length(rows, y)

@@ -20,9 +20,10 @@ def class_centroids(
     check_number("n_prototypes", n_prototypes, integer=True, at_least=1)
     kmeans = KMeans(n_prototypes, random_state=check_random_state(random_state))
     centroids = []
-    with single_threaded_blas():  # Its threads would fight those of k-means.
+    with single_threaded_blas():  # BLAS's threads would compete with those of k-means.
         for label in range(labels.max() + 1):
             members = rows[labels == label]
+            # Adding 0.0 turns -0.0 into 0.0, so that equal rows have equal bytes.
             distinct = list({row.tobytes(): row for row in members + 0.0}.values())
             many = len(distinct) > n_prototypes
             centroids.append(kmeans.fit(members).cluster_centers_ if many else np.array(distinct))
@@ -84,6 +85,14 @@ class PrototypeClassifier(CentroidPlanes):
     labels_ : ndarray of shape (n_stored,)
         Each centroid's index into `classes_`.
 
+    References
+    ----------
+    T. Hastie and P. Simard, "Metrics and Models for Handwritten Character Recognition", Statistical
+    Science 13(1), 1998.
+
+    C.-I. Mărmureanu, *Recunoașterea caracterelor scrise de mână folosind rețele neurale artificiale
+    recurente*, bachelor's thesis, Technical University of Iași, 2014.
+
     Examples
     --------
     >>> from sklearn.datasets import load_digits
@@ -94,7 +103,7 @@ class PrototypeClassifier(CentroidPlanes):
     ((40, 64), True)
     """
 
-    _shortlist_size = 12  # Centroids lie far apart: on training folds, more of them gain nothing.
+    _shortlist_size = 12  # Centroids lie far apart, so a longer shortlist is no more accurate.
 
     def __init__(
         self,

@@ -45,6 +45,11 @@ class RBFNetworkClassifier(ImageClassifier):
     coef_, intercept_ : ndarray
         The output layer, as in `sklearn.linear_model.RidgeClassifier`.
 
+    References
+    ----------
+    J. Moody and C. Darken, "Fast Learning in Networks of Locally-Tuned Processing Units", Neural
+    Computation 1(2), 1989.
+
     Examples
     --------
     >>> from sklearn.datasets import load_digits

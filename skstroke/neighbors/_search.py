@@ -11,7 +11,7 @@ _TILE_SIZE = 2**19  # Products at a time: few enough to stay in cache.
 
 
 def to_points(planes: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """Return the squared distances from planes to points, but for cancellation near zero."""
+    """Return the squared distances from planes to points. Those near zero are imprecise."""
     n_planes, n_rows, n_features = planes.shape
     products = (planes.reshape(-1, n_features) @ points.T).reshape(n_planes, n_rows, -1)
     out = np.tile(np.vecdot(points, points), (n_planes, 1))

@@ -48,6 +48,11 @@ def tangent_distances(
     -------
     ndarray of shape (len(X), len(Y))
 
+    References
+    ----------
+    P. Simard, Y. LeCun and J. Denker, "Efficient Pattern Recognition Using a New Transformation
+    Distance", Advances in Neural Information Processing Systems 5, 1993.
+
     Examples
     --------
     >>> import numpy as np
@@ -66,7 +71,8 @@ def tangent_distances(
     mean, scale = centre_and_scale(np.concatenate([X, Y]))
     references = finish(image_planes(Y, mean, scale, smoothing, side != "query"))
     if side != "both":
-        references = references.astype(np.float64)  # Or short distances would cancel.
+        # One-sided distances are differences of products, so short ones need double precision.
+        references = references.astype(np.float64)
     out = np.empty((len(X), len(Y)))
 
     def fill(start: int, stop: int) -> None:
@@ -88,7 +94,8 @@ class TangentNeighborsClassifier(PlaneClassifier):
     """Nearest neighbours among images, blind to small shifts, turns and changes of thickness.
 
     The distance is that of `tangent_distances`. One-sided search is exhaustive. Two-sided search
-    measures the 28 + 3 × `n_neighbors` images nearest to the query's own plane.
+    measures the 60 × √`n_neighbors` images nearest to the query's own plane, and at least twice
+    `n_neighbors`.
 
     Parameters
     ----------
@@ -114,6 +121,11 @@ class TangentNeighborsClassifier(PlaneClassifier):
         The class labels.
     labels_ : ndarray of shape (n_samples,)
         Each training image's index into `classes_`.
+
+    References
+    ----------
+    P. Simard, Y. LeCun and J. Denker, "Efficient Pattern Recognition Using a New Transformation
+    Distance", Advances in Neural Information Processing Systems 5, 1993.
 
     Examples
     --------
@@ -161,7 +173,7 @@ class TangentNeighborsClassifier(PlaneClassifier):
         """Return each class's share of the neighbours' votes."""
         _, indices = self.kneighbors(X)
         votes = np.zeros((len(indices), len(self.classes_)))
-        # Each vote outweighs the later ones by just enough to break ties.
+        # Nearer neighbours weigh very slightly more, so that a tie goes to the nearest one's class.
         weights = 1 + 1e-7 * 0.5 ** np.arange(self.n_neighbors)
         np.add.at(votes, (np.arange(len(votes))[:, None], self.labels_[indices]), weights)
         return votes / votes.sum(axis=1, keepdims=True)

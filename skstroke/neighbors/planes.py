@@ -20,7 +20,7 @@ def centre_and_scale(rows: np.ndarray) -> tuple[np.ndarray, float]:
 
 
 def standardize(rows: np.ndarray, mean: np.ndarray, scale: float) -> np.ndarray:
-    """Bring rows near the origin and to unit size, where single precision serves."""
+    """Bring rows near the origin and to unit size, where single precision is enough."""
     with np.errstate(over="ignore"):
         rows = rows - mean
         rows /= scale
@@ -81,7 +81,8 @@ def local_planes(centres: np.ndarray, members: np.ndarray, n_tangents: int) -> n
 
 def finish(planes: np.ndarray) -> np.ndarray:
     """Return planes as the search takes them: orthonormal and in single precision."""
-    # Two planes that filled the space between them would meet, whatever their images.
+    # Keep the tangents under half the dimensions. Otherwise any two planes could span the whole
+    # space and intersect, which would make every distance zero.
     planes = np.ascontiguousarray(planes[:, : 1 + (planes.shape[2] - 1) // 2])
     orthonormalize(planes)
     return planes.astype(np.float32)

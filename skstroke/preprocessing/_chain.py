@@ -53,6 +53,11 @@ class InkPreprocessor(InkStep):
     n_jobs : int or None, default=-1
         The number of threads, for all steps; -1 uses every core.
 
+    References
+    ----------
+    M. V. de Oliveira, *Um estudo empírico sobre classificação de símbolos matemáticos manuscritos*,
+    MSc thesis, University of São Paulo, 2014, section 6.1.2.
+
     Examples
     --------
     >>> from skstroke.preprocessing import Dehooker, InkPreprocessor
@@ -108,7 +113,8 @@ class InkPreprocessor(InkStep):
 
     def _apply(self, points: np.ndarray, strokes: np.ndarray, symbols: np.ndarray) -> Strokes:
         if self.normalize and isinstance(getattr(self.resample, "spacing", "thesis"), str):
-            # Nothing depends on place or units, so spare far-off symbols each step's rounding.
+            # No step then depends on position or units. Normalising first keeps a symbol far from
+            # the origin from losing precision at every step.
             fit_box(points, strokes, symbols, 1.0)
         for step in self.get_steps():
             points, strokes = step._apply(points, strokes, symbols)

@@ -95,7 +95,7 @@ def outside_hooks(
     for s in range(len(strokes) - 1):
         stroke = points[strokes[s] : strokes[s + 1]]
         reach, last = max_share * path_length(stroke), len(stroke) - 1
-        # A literal 0 would be a type of its own, and compile the helper twice.
+        # numba gives a literal 0 a type of its own, and would compile `_hook_size` twice.
         head = _hook_size(stroke, np.int64(0), reach, min_cosine)  # type: ignore[arg-type]
         tail = _hook_size(stroke, last, reach, min_cosine)
         for i in range(len(stroke)):

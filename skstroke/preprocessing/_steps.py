@@ -11,7 +11,8 @@ from skstroke._ink.transformers import InkStep
 from skstroke._utils.validation import check_number, check_option
 from skstroke.preprocessing import _kernels
 
-# What resampling may make of a chunk of symbols. The named spacings always stay below it.
+# A numeric spacing is refused if a chunk of symbols would get more points than _MAX_NEW_POINTS plus
+# _MAX_GROWTH for each point that it has. The named spacings always stay below that.
 _MAX_NEW_POINTS = 1_000_000
 _MAX_GROWTH = 32
 
@@ -26,6 +27,11 @@ class DuplicateRemover(InkStep):
         if its position occurred anywhere earlier in the stroke, which also opens closed loops.
     n_jobs : int or None, default=-1
         The number of threads; -1 uses every core.
+
+    References
+    ----------
+    M. V. de Oliveira, *Um estudo empírico sobre classificação de símbolos matemáticos manuscritos*,
+    MSc thesis, University of São Paulo, 2014, chapter 4.
 
     Examples
     --------
@@ -61,6 +67,11 @@ class Resampler(InkStep):
         and is refused if it would multiply the points beyond reason.
     n_jobs : int or None, default=-1
         The number of threads; -1 uses every core.
+
+    References
+    ----------
+    M. V. de Oliveira, *Um estudo empírico sobre classificação de símbolos matemáticos manuscritos*,
+    MSc thesis, University of São Paulo, 2014, chapter 4.
 
     Examples
     --------
@@ -112,6 +123,11 @@ class Smoother(InkStep):
     n_jobs : int or None, default=-1
         The number of threads; -1 uses every core.
 
+    References
+    ----------
+    M. V. de Oliveira, *Um estudo empírico sobre classificação de símbolos matemáticos manuscritos*,
+    MSc thesis, University of São Paulo, 2014, chapter 4.
+
     Examples
     --------
     >>> from skstroke.preprocessing import Smoother
@@ -151,6 +167,11 @@ class Dehooker(InkStep):
     n_jobs : int or None, default=-1
         The number of threads; -1 uses every core.
 
+    References
+    ----------
+    M. V. de Oliveira, *Um estudo empírico sobre classificação de símbolos matemáticos manuscritos*,
+    MSc thesis, University of São Paulo, 2014, chapter 4.
+
     Examples
     --------
     >>> from skstroke.preprocessing import Dehooker
@@ -186,6 +207,11 @@ class StrokeOrienter(InkStep):
     n_jobs : int or None, default=-1
         The number of threads; -1 uses every core.
 
+    References
+    ----------
+    M. V. de Oliveira, *Um estudo empírico sobre classificação de símbolos matemáticos manuscritos*,
+    MSc thesis, University of São Paulo, 2014, chapter 4.
+
     Examples
     --------
     >>> from skstroke.preprocessing import StrokeOrienter
@@ -215,6 +241,11 @@ class StrokeSorter(InkStep):
     n_jobs : int or None, default=-1
         The number of threads; -1 uses every core.
 
+    References
+    ----------
+    M. V. de Oliveira, *Um estudo empírico sobre classificação de símbolos matemáticos manuscritos*,
+    MSc thesis, University of São Paulo, 2014, chapter 4.
+
     Examples
     --------
     >>> from skstroke.preprocessing import StrokeSorter
@@ -239,6 +270,11 @@ class BoxNormalizer(InkStep):
         The square runs from 0 to `size` on both axes. A dot goes to its centre.
     n_jobs : int or None, default=-1
         The number of threads; -1 uses every core.
+
+    References
+    ----------
+    M. V. de Oliveira, *Um estudo empírico sobre classificação de símbolos matemáticos manuscritos*,
+    MSc thesis, University of São Paulo, 2014, chapter 4.
 
     Examples
     --------

@@ -13,7 +13,7 @@ from skstroke._utils.search import configure
 from skstroke.selection._genome import Candidate
 from skstroke.svm import FoldScorer, KernelSVC
 
-# Means of the same scores in another order must tie.
+# Mean scores are rounded, so that the same fold scores tie in whatever order they were added.
 _DECIMALS = 12
 
 
@@ -78,7 +78,7 @@ class Archive:
         return [self._indices[each.key] for each in candidates]
 
     def loss(self, index: int) -> tuple[float, int, int]:
-        """Return what sorts the fittest first: score, then fewer features, then seniority."""
+        """Return what sorts the fittest first: score, then fewer features, then the earlier one."""
         mean, support = self.means[index], self.candidates[index].support
         return np.inf if np.isnan(mean) else -mean, int(np.count_nonzero(support)), index
 

@@ -85,6 +85,15 @@ class GeneticSearchCV(SelectorMixin, RefittedSearch):
     best_params_, best_score_, best_index_, best_estimator_, n_splits_, refit_time_
         As in `GridSearchCV`. The best estimator takes the selected features only.
 
+    References
+    ----------
+    C.-L. Huang and C.-J. Wang, "A GA-Based Feature Selection and Parameters Optimization for
+    Support Vector Machines", Expert Systems with Applications 31(2), 2006.
+
+    E. R. da Silva Júnior, *Investigação de técnicas de extração e seleção de características e
+    classificadores aplicados ao problema de classificação de dígitos manuscritos de imagens de
+    documentos históricos*, bachelor's thesis, University of Pernambuco, 2007.
+
     Examples
     --------
     >>> from sklearn.datasets import load_iris
@@ -234,13 +243,11 @@ class GeneticSearchCV(SelectorMixin, RefittedSearch):
     def _record(self, archive: Archive) -> None:
         params, supports, _ = zip(*archive.candidates, strict=True)
         scores, *times = np.array(archive.outcomes).transpose(2, 0, 1)
-        results = self.cv_results_ = search_results(params, {"score": scores}) | time_results(
-            *times
-        )
-        results["rank_test_score"] = rank_scores(np.array(archive.means))  # Rounded, to tie.
+        results = search_results(params, {"score": scores}) | time_results(*times)
+        results["rank_test_score"] = rank_scores(np.array(archive.means))  # These are rounded.
         results["support"] = np.array(supports)
         results["n_features"] = results["support"].sum(axis=1)
-        self.n_splits_ = scores.shape[1]
+        self.cv_results_, self.n_splits_ = results, scores.shape[1]
         self.best_params_, self.support_ = params[self.best_index_], supports[self.best_index_]
         self.best_score_ = float(results["mean_test_score"][self.best_index_])
 

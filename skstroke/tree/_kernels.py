@@ -30,7 +30,7 @@ def score_splits(
     """
     scores = np.full(len(ranges), -np.inf)
     features, sizes = np.zeros(len(ranges), np.int64), np.zeros(len(ranges), np.int64)
-    # Deep nodes hold few of the classes, which get consecutive slots.
+    # A deep node holds few of the classes. They get consecutive slots, so that sums skip the rest.
     slots, owners = np.zeros(n_classes, np.uint64), np.full(n_classes, -1)
     totals, left = np.empty(n_classes), np.empty(n_classes)
     for node in range(len(ranges)):
@@ -94,7 +94,8 @@ def _sweep(
         left_weight += weight
         right_weight = total - left_weight
         if criterion == _TWOING:
-            # Twoing needs a pass over the classes, but one sample moves their spread only so far.
+            # The exact spread takes a pass over the classes. One sample raises it by at most
+            # 2 * weight * total, so skip that pass while this upper bound cannot beat the best.
             spread += 2.000001 * weight * total
             if spread * spread < best * left_weight * right_weight:
                 continue

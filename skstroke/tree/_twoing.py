@@ -35,6 +35,11 @@ class TwoingTreeClassifier(ClassifierMixin, TreeEstimator):
         For each node: `children_left`, `children_right` and `feature` (-1 in a leaf),
         `threshold`, `n_node_samples`, and `value`, the weight of each class.
 
+    References
+    ----------
+    L. Breiman, J. Friedman, R. Olshen and C. Stone, *Classification and Regression Trees*,
+    Wadsworth, 1984.
+
     Examples
     --------
     >>> from sklearn.datasets import load_iris

@@ -12,7 +12,7 @@ from skstroke.tree._kernels import CRITERIA, LEAF, partition, score_splits
 
 Result = TypeVar("Result")
 
-_THREADS_FROM = 200_000  # Values of X in the nodes of one level.
+_THREADS_FROM = 200_000  # Threads pay off once the nodes of a level hold this many values of X.
 
 
 class Splits(NamedTuple):
@@ -39,7 +39,8 @@ class Splitter:
         self._criterion, self._n_jobs = CRITERIA.index(criterion), n_jobs
         self._min_samples_leaf = int(min(min_samples_leaf, len(X)))
         self._columns, self._labels = frozen(X.T), frozen(labels, np.uint32)
-        # A power of two keeps squares in range, and sums of whole weights exact.
+        # Scaling the weights to at most 1 keeps their squares from overflowing. A power of two as
+        # the factor adds no rounding error.
         self._weights = frozen(np.ldexp(weights, -np.frexp(weights.max())[1]))
         self._order = np.empty(self._columns.shape, np.uint32)
 
