@@ -5,6 +5,7 @@ import json
 import zipfile
 from collections.abc import Callable, Iterator
 from functools import cache, partial
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -14,7 +15,7 @@ import pandas as pd
 import skops.io
 from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 from sklearn.utils import Bunch
-from unlzw3 import unlzw
+from uncompresspy import LZWFile
 
 from benchmarks.harness import data_path
 from benchmarks.reading import plain_loop, write_idx
@@ -97,15 +98,20 @@ def dataset_cases(folder: Path) -> Iterator[Case]:
         (home / "quickdraw").mkdir(parents=True, exist_ok=True)
         return partial(fetch, *arguments, data_home=folder, download_if_missing=False, **options)
 
+    def unchecked(remote: str, call: Call) -> Call:
+        stand_in = getattr(_fetchers, remote)._replace(checksum=None)
+        return mock.patch.object(_fetchers, remote, stand_in)(lambda: call())
+
     def crohme(size: int) -> tuple[Call, Call]:
-        call, path = cached(datasets.fetch_crohme), home / "ICFHR_package.zip"
+        call, path = cached(datasets.fetch_crohme), home / "CROHME23.zip"
         with (
             zipfile.ZipFile(data_path("crohme-train.zip")) as source,
             zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive,
         ):
             for number, name in enumerate(source.namelist()[: 1 + size // 10]):  # Ten a file.
-                archive.writestr(f"TrainINKML/{number}.inkml", source.read(name))
-        return call, partial(plain_loop, path)
+                member = f"{_fetchers._CROHME_FOLDER}/MfrDB{number}.inkml"
+                archive.writestr(member, source.read(name))
+        return unchecked("CROHME", call), partial(plain_loop, path)
 
     def pendigits(size: int) -> tuple[Call, Call]:
         call, name = cached(datasets.fetch_pendigits), "pendigits-orig.tra"
@@ -113,7 +119,9 @@ def dataset_cases(folder: Path) -> Iterator[Case]:
         packed = _uncompressed_z(b".SEGMENT".join(parts[: size + 1]))
         with zipfile.ZipFile(home / "pendigits.zip", "w") as archive:
             archive.writestr(f"{name}.Z", packed)
-        return call, lambda: peers.read_unipen(unlzw(packed).decode())
+        return unchecked("PENDIGITS", call), lambda: peers.read_unipen(
+            LZWFile(BytesIO(packed)).read().decode()
+        )
 
     def quickdraw(size: int) -> tuple[Call, Call]:
         call = cached(datasets.fetch_quickdraw, "all", n_per_class=size)
@@ -126,9 +134,7 @@ def dataset_cases(folder: Path) -> Iterator[Case]:
         with bz2.open(path := home / "usps.bz2", "wb") as file:
             rows = peers.flat(X[:, 6:-6, 6:-6]).round(2)
             dump_svmlight_file(rows, y.astype(int) + 1, file, zero_based=False)
-        stand_in = _fetchers.USPS_TRAIN._replace(checksum=None)
-        unchecked = mock.patch.object(_fetchers, "USPS_TRAIN", stand_in)
-        return unchecked(lambda: call()), lambda: load_svmlight_file(path)[0].toarray()
+        return unchecked("USPS_TRAIN", call), lambda: load_svmlight_file(path)[0].toarray()
 
     def merge(size: int) -> tuple[Call, Call]:
         X, y = ink(size)
@@ -141,7 +147,7 @@ def dataset_cases(folder: Path) -> Iterator[Case]:
         return partial(datasets.make_symbols, size), lambda: list(map(peers.distort, X))
 
     yield Case("fetch_crohme", "", "xml.etree", crohme, (*SIZES[:6], 85_782))
-    yield Case("fetch_pendigits", "", "unlzw3 and NumPy", pendigits, (*SIZES[:4], 7_494))
+    yield Case("fetch_pendigits", "", "uncompresspy and NumPy", pendigits, (*SIZES[:4], 7_494))
     yield Case("fetch_quickdraw", "", "json and NumPy", quickdraw)
     yield Case("fetch_usps", "", "load_svmlight_file", usps, (*SIZES[:4], 7_291))
     yield Case("merge_lookalikes", "", "pandas", merge)

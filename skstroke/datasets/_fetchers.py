@@ -1,12 +1,11 @@
 """Public data sets, downloaded from their makers on first use."""
 
 import json
-import posixpath
 import re
-import tempfile
 import warnings
 import zipfile
 from collections.abc import Iterable, Sequence
+from io import BytesIO
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -15,6 +14,7 @@ from urllib.parse import quote
 import numpy as np
 from sklearn.datasets import load_svmlight_file
 from sklearn.utils import Bunch
+from uncompresspy import LZWFile
 
 from skstroke._utils.files import write_atomically
 from skstroke._utils.validation import check_number, check_option
@@ -124,25 +124,14 @@ def fetch_pendigits(
     Bunch
         As from `read_ink`, with the makers and the terms of use in `DESCR`.
     """
-    from unlzw3 import unlzw
-
     check_option("subset", subset, ("train", "test"))
     path = fetch(PENDIGITS, data_home, download_if_missing)
-    name = f"pendigits-orig.{subset[:3]}"
-    try:
-        with zipfile.ZipFile(path) as archive:
-            members = {posixpath.basename(member): member for member in archive.namelist()}
-            text = unlzw(archive.read(members[f"{name}.Z"]))
-    except (KeyError, ValueError, zipfile.BadZipFile) as error:
-        raise ValueError(f"{path} holds no readable {name}.Z. Delete it and retry.") from error
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, name).write_bytes(text)
-        digits = read_ink(Path(folder, name))
-    # Each digit has a comment: its label, its writer's number in this subset, and its own.
-    writers = re.findall(rb"\.COMMENT +\d +(\d+)", text)
+    name = f"pendigits-orig.{subset[:3]}.Z"
+    digits = read_ink(path / name)
+    # Only a comment on each digit names its writer: the label, then the writer's number.
+    with zipfile.ZipFile(path) as archive, LZWFile(BytesIO(archive.read(name))) as file:
+        writers = re.findall(rb"\.COMMENT +\d +(\d+)", file.read())
     digits.meta["writer"] = [f"{subset}-{writer.decode()}" for writer in writers]
-    digits.meta["source"] = source = f"{path.as_posix()}/{name}.Z"
-    digits.meta["expression"] = [f"{source}#{number}" for number in range(len(writers))]
     description = (
         "Pen-Based Recognition of Handwritten Digits, by E. Alpaydin and F. Alimoglu (UCI Machine "
         "Learning Repository, data set 81).\n\nTerms of use: CC BY 4.0."

@@ -31,7 +31,7 @@ def merge_lookalikes(symbols: Bunch) -> Bunch:
     Returns
     -------
     Bunch
-        The same, with `data`, `target` and `meta` for the symbols that are kept.
+        The same, with `data`, `target`, `meta` and `positions` for the symbols that are kept.
 
     Examples
     --------
@@ -55,4 +55,6 @@ def merge_lookalikes(symbols: Bunch) -> Bunch:
     merged.target = labels[kept]
     if "meta" in symbols:
         merged.meta = symbols["meta"].iloc[kept].reset_index(drop=True)
+    if "positions" in symbols:
+        merged.positions = symbols["positions"][kept]
     return merged

@@ -84,6 +84,8 @@ def make_symbols(
         target=target,
         meta=pd.DataFrame(meta, dtype=object, copy=False),
         skipped=pd.DataFrame(np.empty((0, 2), dtype=object), columns=["source", "reason"]),
+        positions=np.arange(n_samples),
+        files=[],
         DESCR=_DESCRIPTION,
     )
 

@@ -130,7 +130,7 @@ def test_pendigits():
     digits = fetch_pendigits()
     assert contents(digits) == [("8", [[[1, -2]]])]
     assert digits.meta["writer"].tolist() == ["train-12"]
-    with pytest.raises(ValueError, match=r"no readable pendigits-orig\.tes\.Z"):
+    with pytest.raises(ValueError, match=r"pendigits-orig\.tes\.Z: no such file"):
         fetch_pendigits("test")
 
 

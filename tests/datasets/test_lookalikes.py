@@ -13,6 +13,7 @@ def test_ink_labels_and_meta_stay_together():
     merged = merge_lookalikes(symbols)
     assert merged.target.tolist() == ["c", "o", None, ",", "A"]
     assert merged.data == ink[[0, 2, 3, 5, 6]]
+    assert merged.positions.tolist() == [0, 2, 3, 5, 6]
     pd.testing.assert_series_equal(
         merged.meta["writer"], pd.Series(list("acdfg"), dtype=object, name="writer")
     )
