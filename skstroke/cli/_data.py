@@ -25,7 +25,7 @@ def read_data(paths: Sequence[str], args: Namespace, y_axis: str | None = None) 
     if not paths:
         from skstroke.datasets import make_symbols  # It is slow to import.
 
-        return Bunch(**make_symbols(random_state=0), files=[], kind="ink", name="synthetic ink")
+        return Bunch(**make_symbols(random_state=0), kind="ink", name="synthetic ink")
     # The name leaves out the folders, since it goes into reports that are passed on.
     name = (Path(paths[0]).name or paths[0]) + f" and {len(paths) - 1:,} more" * (len(paths) > 1)
     y_axis, columns = y_axis or args.y_axis, dict(args.columns) or None

@@ -42,8 +42,7 @@ def run(args: Namespace) -> None:
         for blank in np.flatnonzero(~np.concatenate(has_ink)):
             guesses[blank] = [(_BLANK, None)]
 
-    sources = data.meta["source"]
-    rows = zip(sources, sources.groupby(sources).cumcount().tolist(), guesses, strict=True)
+    rows = zip(data.meta["source"], data.positions.tolist(), guesses, strict=True)
     if args.json:
         score = "probability" if hasattr(model, "predict_proba") else "score"
         symbols = [
