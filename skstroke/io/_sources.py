@@ -9,7 +9,6 @@ import lzma
 import os
 import posixpath
 import re
-import shutil
 import tarfile
 import zipfile
 import zlib
@@ -99,12 +98,19 @@ class File:
         with self.open() as stream:
             return stream.read(4096)
 
-    def read(self) -> bytes:
-        data = self._content()
-        if not data or data.isspace():
+    def chunks(self) -> Iterator[bytes]:
+        """Yield the content in pieces of 64 kB. A blank file is an error."""
+        blank = True
+        with self.open() as stream:
+            while chunk := stream.read(1 << 16):
+                blank = blank and chunk.isspace()
+                self.bytes_read += len(chunk)
+                yield chunk
+        if blank:
             raise ValueError("the file is empty")
-        self.bytes_read += len(data)
-        return data
+
+    def read(self) -> bytes:
+        return _join(self.chunks())
 
     def companion(self, folder: str, relative: str) -> "File | None":
         """Return a file that this one needs, if it exists."""
@@ -126,13 +132,15 @@ class File:
         """Return the name and content of a file that this one needs, if it exists."""
         if (found := self.companion(folder, relative)) is None:
             return None
-        return self.companions[-1], found._content()
+        with found.open() as stream:
+            return self.companions[-1], _join(iter(partial(stream.read, 1 << 16), b""))
 
-    def _content(self) -> bytes:
-        content = io.BytesIO()
-        with self.open() as stream:  # In pieces, in case a zip's header understates the size.
-            shutil.copyfileobj(stream, content)
-        return content.getvalue()
+
+def _join(chunks: Iterator[bytes]) -> bytes:
+    """Join pieces without holding them twice. One large read would trust a zip's stated size."""
+    content = io.BytesIO()
+    content.writelines(chunks)
+    return content.getvalue()
 
 
 class MissingSourceError(FileNotFoundError, ValueError):

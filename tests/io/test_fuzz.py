@@ -13,12 +13,12 @@ from skstroke import Ink
 from skstroke.io import read_images, read_ink
 from tests.io import test_images as images
 from tests.io.helpers import INPUTS, inkml, labelled, tarred, zipped
-from tests.io.test_crohme import LINES
-from tests.io.test_inkml import LINE, YX, resolutions
+from tests.io.test_inkml import CROHME, LINE, YX, resolutions
 
 INK = {
     **{path.name: path.read_bytes() for path in sorted(INPUTS.glob("[cdghpt]*"))},
-    "crohme.inkml": "\n".join(LINES).encode(),
+    **{path.name: path.read_bytes() for path in sorted(INPUTS.glob("apps*/[dfnosw]*"))},
+    "crohme.inkml": CROHME.encode(),
     "office.xml": inkml(
         f'{YX}{resolutions((1, "cm"), (2, "in"))}{LINE}<traceGroup contextRef="#yx">'
         '<traceView traceDataRef="#t" from="1" to="2"/><trace>1 2,\'#A*</trace></traceGroup>'

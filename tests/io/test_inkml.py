@@ -5,9 +5,8 @@ from hypothesis import strategies as st
 
 from skstroke import Ink
 from skstroke.io import read_ink, write_inkml
-from skstroke.io._ink._inkml_traces import Format, decode_trace
-from skstroke.io._ink._numbers import parse_strokes
-from tests.io.helpers import contents, inkml, labelled, strokes
+from skstroke.io._ink._inkml_traces import Format, decode_trace, read_plain
+from tests.io.helpers import contents, inkml, labelled, strokes, write
 
 
 def channels(*names):
@@ -15,17 +14,42 @@ def channels(*names):
     return f"<traceFormat>{listed}</traceFormat>"
 
 
-def resolutions(x, y):
+def resolutions(x, y, units="dev"):
     properties = "".join(
         f'<channelProperty channel="{name}" name="resolution" value="{value}" units="1/{unit}"/>'
         for name, (value, unit) in {"X": x, "Y": y}.items()
     )
     source = f"{channels(*'XY')}<channelProperties>{properties}</channelProperties>"
+    source = source.replace("<channel ", f'<channel units="{units}" ')
     return f"<context><inkSource>{source}</inkSource></context>"
 
 
 YX = f'<definitions><context xml:id="yx">{channels(*"YX")}</context></definitions>'
 LINE = '<trace xml:id="t">0 0, 1 1, 2 2, 3 3</trace>'
+CROHME = """\
+<ink xmlns="http://www.w3.org/2003/InkML">
+<traceFormat><channel name="Y"/><channel name="X"/></traceFormat>
+<annotation type="writer"> w1 </annotation>
+<annotationXML type="truth">
+<math><mi>x</mi></math>
+</annotationXML>
+<trace id="0">1 2, 3 4</trace>
+<trace  id = "1" >5 6</trace>
+<trace id="2">7 8</trace>
+<traceGroup xml:id="3">
+<annotation type="truth">Segmentation</annotation>
+<traceGroup xml:id="4">
+<annotation type="truth">&lt;</annotation>
+<traceView traceDataRef="2"/>
+<traceView traceDataRef="0"/>
+<annotationXML href="a"/>
+</traceGroup>
+<traceGroup>
+<annotation type="truth">&amp;lt;</annotation>
+<traceView traceDataRef="1"/>
+</traceGroup>
+</traceGroup>
+</ink>"""
 
 
 @pytest.mark.parametrize(
@@ -44,6 +68,48 @@ LINE = '<trace xml:id="t">0 0, 1 1, 2 2, 3 3</trace>'
             [[[1, 2]], [[2, 1]]],
         ),
         (resolutions((10, "cm"), (20, "cm")) + "<trace>8 8</trace>", [[[8, 4]]]),
+        (resolutions((10, "cm"), (20, "cm"), "cm") + "<trace>8 8</trace>", [[[8, 8]]]),
+        (resolutions((10, "in"), (20, "in"), "in") + "<trace>8 8</trace>", [[[8, 8]]]),
+        (
+            "<trace> </trace><trace>1 2,\n3 4,</trace><trace>5 6,,7 8</trace>",
+            [[[1, 2], [3, 4]], [[5, 6], [7, 8]]],
+        ),
+        (
+            f'<definitions>{channels(*"YX")}<context id="c"/></definitions>'
+            '<trace contextRef="c">1 2</trace>',
+            [[[1, 2]]],
+        ),
+        (
+            f'<definitions><context>{channels(*"YX")}</context><trace id="t">1 2</trace>'
+            '</definitions><traceView traceDataRef="t"/>',
+            [[[1, 2]]],
+        ),
+        (
+            f'{channels(*"YX")}<context id="now"/><context contextRef="#DefaultContext"/>'
+            '<trace>1 2</trace><trace contextRef="now">1 2</trace>',
+            [[[1, 2]], [[2, 1]]],
+        ),
+        (
+            f'<context traceFormatRef="#DefaultTraceFormat">{channels(*"YX")}</context>'
+            "<trace>1 2</trace>",
+            [[[2, 1]]],
+        ),
+        (
+            channels(*"XYS") + "<trace>1 1 T, 2 2 *, 3 3 F, 4 4 T</trace>",
+            [[[1, 1], [2, 2]], [[4, 4]]],
+        ),
+        (channels(*"XYS") + '<trace type="penUp">1 1 0, 2 2 1</trace>', [[[2, 2]]]),
+        (
+            channels(*"XYF") + '<trace type="indeterminate">1 1 5, 2 2 \'-5, 3 3 2</trace>',
+            [[[1, 1]], [[3, 3]]],
+        ),
+        (channels(*"XYF") + '<trace type="indeterminate">1 1 0, 2 2 0</trace>', [[[1, 1], [2, 2]]]),
+        (channels(*"XYF") + "<trace>1 1 5, 2 2 0</trace>", [[[1, 1], [2, 2]]]),
+        (
+            '<trace xml:id="a">1 1, 2 2</trace><trace xml:id="b" priorRef="#a">3 3, 4 4</trace>'
+            '<traceGroup><traceView traceDataRef="#b" from="2"/></traceGroup>',
+            [[[4, 4]]],
+        ),
         (resolutions((10, "cm"), (1, "mm")) + "<trace>8 8</trace>", [[[8, 8]]]),
         (
             '<traceFormat><channel name="X"/><channel name="Y" orientation="-ve"/>'
@@ -118,6 +184,19 @@ def test_spelling(read, written, label):
     assert read("a.inkml", labelled(written)).target.tolist() == [label]
 
 
+def test_the_layout_of_crohme(read):
+    symbols = read("a.inkml", CROHME)
+    assert contents(symbols) == [(r"\lt", [[[2, 1], [4, 3]], [[8, 7]]]), ("&lt;", [[[6, 5]]])]
+    assert symbols.meta["writer"].tolist() == ["w1", "w1"]
+
+
+@pytest.mark.parametrize(("y_axis", "y"), [("auto", -2), ("up", -2), ("down", 2)])
+def test_y_axis_overrules_the_orientation(tmp_path, y_axis, y):
+    upward = channels(*"XY").replace('"Y"', '"Y" orientation="-ve"')
+    write(tmp_path, {"a.inkml": inkml(f"{upward}<trace>1 2</trace>")})
+    assert strokes(read_ink(tmp_path, y_axis=y_axis)) == [[[[1, y]]]]
+
+
 def test_groups_without_ink_are_reported(read):
     groups = "".join(
         f"<traceGroup>{members}</traceGroup>"
@@ -137,9 +216,9 @@ points = st.lists(st.tuples(coordinates, coordinates), min_size=1, max_size=4)
 
 
 @given(points, st.sampled_from(["{!r}", "{:.3f}", "{:.0f}", "{:e}", "{:+.15g}"]))
-def test_the_kernel_equals_the_whole_grammar(stroke, form):
+def test_the_quick_route_equals_the_whole_grammar(stroke, form):
     text = ",\n".join(" ".join(map(form.format, point)) for point in stroke)
-    (fast,) = parse_strokes([text], ",", [(0, 1, 2)], pytest.fail)
+    (fast,) = read_plain([text], Format())
     np.testing.assert_array_equal(fast, decode_trace(text, Format()))
 
 

@@ -42,6 +42,18 @@ def test_a_unipen_two_is_written_downward(data_dir, name):
     assert np.mean([two[0][0, 1] < two[-1][-1, 1] for two in twos]) > 0.95
 
 
+def test_uji_is_upright_with_y_downward(data_dir):
+    symbols = read_ink(data_dir / "uji.zip", y_axis="down")
+    twos = symbols.data[symbols.target == "2"]
+    assert np.mean([two[0][0, 1] < two[-1][-1, 1] for two in twos]) > 0.95
+
+
+def test_office_ink_has_the_shape_that_office_measured(data_dir):
+    word = read_ink(data_dir / "formats/inkmljs.xml").data[0]
+    # The sides of the word's rotatedBoundingBox in that file.
+    assert np.ptp(np.concatenate(word), axis=0) == pytest.approx([3611, 1803], rel=0.01)
+
+
 def test_optdigits_are_scikit_learns_digits(data_dir):
     bitmaps = read_images(data_dir / "optdigits/optdigits-orig.windep").data
     counts = bitmaps.reshape(-1, 8, 4, 8, 4).sum(axis=(2, 4))

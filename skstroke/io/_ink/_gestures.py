@@ -4,31 +4,18 @@ import re
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-import numpy as np
-
 from skstroke.io._ink._symbols import Symbol
+from skstroke.io._ink._xml import read_point_elements
 
 
 def read_gestures(root: Element) -> Iterator[Symbol]:
     for number, gesture in enumerate(root.iter("Gesture"), 1):
         place = f"gesture {number}"
-        strokes = [_points(stroke, place) for stroke in gesture.findall("Stroke") or [gesture]]
+        elements = gesture.findall("Stroke") or [gesture]
+        strokes = [read_point_elements(stroke, "X", "Y", place) for stroke in elements]
         if sum(map(len, strokes)) != sum(1 for _ in gesture.iter("Point")):
             raise ValueError(f"{place} has points outside its strokes")
         yield Symbol(place, strokes, _label(gesture), gesture.get("Subject") or None)
-
-
-def _points(stroke: Element, place: str) -> np.ndarray:
-    values: list[float] = []
-    for point in stroke.findall("Point"):
-        x, y = point.get("X", ""), point.get("Y", "")
-        try:
-            values += float(x), float(y)
-        except ValueError:
-            raise ValueError(
-                f"{place} has a point with X={x!r} and Y={y!r}, which are not two numbers"
-            ) from None
-    return np.array(values).reshape(-1, 2)
 
 
 def _label(gesture: Element) -> str | None:

@@ -7,14 +7,14 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from skstroke.io._ink._inkml_traces import Format, read_format, read_traces
+from skstroke.io._ink._inkml_traces import Format, Trace, read_format, read_traces, split_points
 from skstroke.io._ink._symbols import MAX_NESTING, MAX_POINTS, Symbol
 from skstroke.io._ink._xml import local_name
 
 _XML = "{http://www.w3.org/XML/1998/namespace}"
 _ID, _SPACE = _XML + "id", _XML + "space"
 _SPELLINGS = {"<": r"\lt", ">": r"\gt"}  # CROHME has used both.
-_LABEL_TYPES = ("truth", "label", "normalizedlabel", "transcription")
+_LABEL_TYPES = ("truth", "normalizedlabel", "label", "transcription")
 
 Notes = dict[str, str]  # Annotations, by type.
 Piece = tuple[int, int, int]  # A stroke's number, and a start and stop among its points.
@@ -42,9 +42,8 @@ class InkML:
 
     def __init__(self, root: Element) -> None:
         self.root = root
-        self.texts: list[list[str]] = []  # A stroke may be continued over several traces.
-        self.formats: list[Format] = []
-        self.names: list[str | None] = []
+        self.traces: list[Trace] = []  # One for each stroke.
+        self.link_of: dict[str | None, int] = {}  # A continuing trace's place in its stroke.
         self.stroke_of: dict[Element | str, int | None] = {}  # By trace and by id; None if shared.
         self.loose: list[Element] = []  # Traces and views outside the innermost groups.
         self.groups: list[tuple[list[Element], Notes, list[Notes]]] = []  # And their ancestors.
@@ -52,7 +51,8 @@ class InkML:
         self.n_lookups = 0
         self.notes: Notes = {}
         self.walk(root, _DEFAULT, self.notes, [])
-        self.strokes = read_traces(list(map(",".join, self.texts)), self.formats, self.names)
+        self.strokes, self.contacts = read_traces(self.traces)
+        self.y_up = any(trace.format.scale[1] < 0 for trace in self.traces)
 
     def walk(self, parent: Element, context: _Context, notes: Notes, above: list[Notes]) -> None:
         """Collect the traces and the innermost groups under `parent`."""
@@ -77,7 +77,9 @@ class InkML:
                 lineage = lineage or [*above, notes]
                 self.walk(child, context, {}, lineage)
             elif kind == "context" or kind == "traceFormat":
-                context = self.context_of(child, context)
+                defined = self.context_of(child, context)
+                if local_name(parent.tag) != "definitions":  # There it counts only where named.
+                    context = defined
             elif kind == "definitions":  # Its traces and groups count only where viewed.
                 n_groups, n_loose = len(self.groups), len(self.loose)
                 self.walk(child, _DEFAULT, {}, [*above, notes])
@@ -92,19 +94,18 @@ class InkML:
     def add_trace(self, trace: Element, context: _Context) -> None:
         name = trace.get("id") or trace.get(_ID)
         if len(trace):
-            raise ValueError(f"trace number {len(self.texts) + 1} holds elements, not just points")
-        text = "" if trace.get("type") == "penUp" else trace.text or ""
+            raise ValueError(f"trace number {len(self.traces) + 1} holds elements, not just points")
+        text = trace.text or ""
         if prior := trace.get("priorRef"):
             if (stroke := self.stroke_of.get(prior.removeprefix("#"))) is None:
                 raise ValueError(f"a trace continues {prior!r}, which is not an earlier trace")
-            self.texts[stroke].append(text)
+            self.link_of[name] = len(self.traces[stroke].texts)
+            self.traces[stroke].texts.append(text)
         else:
             if reference := trace.get("contextRef"):
                 context = self.context_named(reference)
-            stroke = len(self.texts)
-            self.texts.append([text])
-            self.formats.append(context.format)
-            self.names.append(name)
+            stroke = len(self.traces)
+            self.traces.append(Trace(name, [text], context.format, trace.get("type")))
         self.stroke_of[trace] = stroke
         if name is not None:
             self.stroke_of[name] = None if name in self.stroke_of else stroke
@@ -121,11 +122,11 @@ class InkML:
     def context_named(self, reference: str, depth: int = 0) -> _Context:
         if depth > MAX_NESTING:
             raise ValueError(f"the context {reference!r} is defined in a loop")
-        if reference == "#DefaultContext":
+        if (name := reference.removeprefix("#")) == "DefaultContext":
             return _DEFAULT
-        if reference not in self.contexts:
-            self.contexts[reference] = self.context_of(self.definition(reference), _DEFAULT, depth)
-        return self.contexts[reference]
+        if name not in self.contexts:
+            self.contexts[name] = self.context_of(self.definition(reference), _DEFAULT, depth)
+        return self.contexts[name]
 
     def context_of(self, element: Element, base: _Context, depth: int = 0) -> _Context:
         """Return `base` as changed by a <context> or a bare <traceFormat>."""
@@ -138,24 +139,24 @@ class InkML:
             if mapping.get("type", "unknown") not in ("identity", "unknown"):
                 raise ValueError("a context has a canvasTransform, which is not supported")
         source, trace_format = self.part(element, "inkSource"), self.part(element, "traceFormat")
-        if trace_format is None and source is not None:
+        if trace_format is None and element.get("traceFormatRef") == "#DefaultTraceFormat":
+            base = _DEFAULT
+        elif trace_format is None and source is not None:
             trace_format = self.part(source, "traceFormat")
-        if element.get("traceFormatRef") == "#DefaultTraceFormat":
-            return _DEFAULT
         source = base.ink_source if source is None else source
         trace_format = base.trace_format if trace_format is None else trace_format
         form = base.format if trace_format is None else read_format(trace_format, source)
         context = _Context(form, trace_format, source)
-        if name := element.get(_ID):  # With what it inherits from its place in the stream.
-            self.contexts[f"#{name}"] = context
+        if name := element.get("id") or element.get(_ID):
+            self.contexts[name] = context  # With what it inherits from its place in the stream.
         return context
 
     def part(self, element: Element, kind: str) -> Element | None:
-        """Return the child of that kind, or the definition that stands for it."""
-        reference = element.get(f"{kind}Ref")
-        if reference and not reference.startswith("#Default"):
+        """Return the child of that kind, or else the definition that stands for it."""
+        child, reference = element.find("{*}" + kind), element.get(f"{kind}Ref")
+        if child is None and reference and not reference.startswith("#Default"):
             return self.definition(reference)
-        return element.find("{*}" + kind)
+        return child
 
     def __iter__(self) -> Iterator[Symbol]:
         if not self.groups:
@@ -190,7 +191,9 @@ class InkML:
             strokes = self.strokes_of(members)
         except KeyError as error:
             return Symbol(place, [], flaw=f"refers to the trace {error}, which does not exist")
-        return Symbol(place, strokes, label, notes.get("writer", writer), expression)
+        return Symbol(
+            place, strokes, label, notes.get("writer", writer), expression, None, self.y_up
+        )
 
     def strokes_of(self, members: list[Element]) -> list[np.ndarray]:
         """Return the strokes that some traces and views stand for, in writing order."""
@@ -199,9 +202,28 @@ class InkML:
             stroke = self.stroke_of.get(member.get("traceDataRef") or member)
             if stroke is None or member.get("from") or member.get("to"):
                 pieces = set(_leaves([self.select(member) for member in members]))
-                return [self.strokes[at][start:stop] for at, start, stop in sorted(pieces)]
+                break
             whole.add(stroke)
-        return [self.strokes[at] for at in sorted(whole)]
+        else:
+            if not self.contacts:
+                return [self.strokes[at] for at in sorted(whole)]
+            pieces = {(at, 0, len(self.strokes[at])) for at in whole}
+        return [stroke for piece in sorted(pieces) for stroke in self.touching(*piece)]
+
+    def touching(self, at: int, start: int, stop: int) -> list[np.ndarray]:
+        """Return the runs of a piece in which the pen is down."""
+        points = self.strokes[at][start:stop]
+        if at not in self.contacts:
+            return [points]
+        edges = np.flatnonzero(np.diff(self.contacts[at][start:stop], prepend=False, append=False))
+        return [points[down:up] for down, up in edges.reshape(-1, 2)]
+
+    def piece_of(self, stroke: int, name: str) -> Piece:
+        """Return the part of a stroke that one of its traces holds."""
+        if len(texts := self.traces[stroke].texts) == 1:
+            return stroke, 0, len(self.strokes[stroke])
+        *before, own = (len(split_points(text)) for text in texts[: self.link_of.get(name, 0) + 1])
+        return stroke, sum(before), sum(before) + own
 
     def select(self, element: Element, depth: int = 0) -> Any:
         """Return a trace as a `Piece`, and a group as a list of what its members stand for."""
@@ -218,6 +240,8 @@ class InkML:
             viewed = self.select(self.by_id[name], depth + 1)
         elif (stroke := self.stroke_of[name]) is None:
             raise ValueError(f"a group refers to {reference!r}, which is the id of several traces")
+        elif element.get("from") or element.get("to"):
+            viewed = self.piece_of(stroke, name)
         else:
             viewed = stroke, 0, len(self.strokes[stroke])
         ends = [element.get(end, "") for end in ("from", "to")]

@@ -8,14 +8,17 @@ import pandas as pd
 from sklearn.utils import Bunch
 
 from skstroke._utils.validation import check_option
-from skstroke.io._ink._crohme import read_crohme
 from skstroke.io._ink._gestures import read_gestures
+from skstroke.io._ink._iam import read_whiteboard
 from skstroke.io._ink._inkml import InkML
 from skstroke.io._ink._json import read_json
+from skstroke.io._ink._quickdraw import HEADER, read_quickdraw
 from skstroke.io._ink._symbols import Symbol, gather, join_ink, orient
 from skstroke.io._ink._table import find_header, read_frame, read_table
-from skstroke.io._ink._unipen import Unipen
+from skstroke.io._ink._unipen import read_unipen
+from skstroke.io._ink._unipen_statements import include_folders
 from skstroke.io._ink._xml import local_name, parse_xml
+from skstroke.io._ink._xournal import read_notebook, read_pages
 from skstroke.io._read import Part, as_bunch, as_list, label_by_folder, open_files, read_files
 from skstroke.io._sources import File
 
@@ -32,9 +35,9 @@ def read_ink(
 ) -> Bunch:
     """Read labelled pen symbols from files, folders, archives or a table of points.
 
-    The format is recognised: InkML, UNIPEN, gesture XML, QuickDraw, the JSON of web canvases, or
-    a table with the columns `x` and `y` and any of `sample`, `stroke`, `label` and `writer`. A
-    symbol is an innermost group of strokes, or else the whole file.
+    The format is recognised: InkML, UNIPEN, gesture XML, IAM-OnDB, Xournal, SVG, QuickDraw, the
+    JSON of web canvases, or a table with the columns `x` and `y` and any of `sample`, `stroke`,
+    `label` and `writer`. A symbol is an innermost group of strokes, or else the whole file.
 
     Parameters
     ----------
@@ -94,14 +97,18 @@ def read_ink(
                 return None
             file.read()  # An empty file has its own message.
             raise ValueError(
-                "it is not InkML, gesture XML, UNIPEN, JSON or a UTF-8 table with columns x and y"
+                "it is not InkML, UNIPEN, gesture XML, IAM-OnDB, Xournal, SVG, QuickDraw, JSON "
+                "or a UTF-8 table with columns x and y"
             )
+        if reader is read_unipen and not file.named and file.name.startswith(includes):
+            return None
         options = {"columns": columns} if reader in (read_table, read_json) else {}
         part = gather(file.name, reader(file, **options), file)
         return label_by_folder(part, file) if folder_labels else part
 
     sources = as_list(source)
     with open_files((s for s in sources if not isinstance(s, pd.DataFrame)), pattern) as files:
+        includes = include_folders(files.found)
         parts = read_files(files, read)
     for position, frame in enumerate(sources):
         if isinstance(frame, pd.DataFrame):
@@ -114,28 +121,37 @@ def read_ink(
 
 
 def _read_xml(file: File) -> Iterable[Symbol]:
-    data = file.read()
-    if symbols := read_crohme(data):
-        return symbols
-    root = parse_xml(data)
-    if local_name(root.tag) == "ink":
+    root = parse_xml(file)
+    tag = local_name(root.tag)
+    if tag == "ink":
         return InkML(root)
-    if root.tag == "Gesture" or root.find("Gesture") is not None:
+    if tag == "WhiteboardCaptureSession":
+        return read_whiteboard(root)
+    if tag == "xournal":
+        return read_pages(root)
+    if tag == "svg":
+        from skstroke.io._ink._svg import read_svg  # Only SVG needs svgelements.
+
+        return read_svg(root)
+    if tag == "Gesture" or root.find("Gesture") is not None:
         return read_gestures(root)
-    raise ValueError(f"its root element is <{local_name(root.tag)}>, not <ink> or <Gesture>")
+    raise ValueError(f"its root element is <{tag}>, which is not that of a format of ink")
 
 
 _BY_SUFFIX: dict[str, Reader] = {
-    **dict.fromkeys([".inkml", ".xml"], _read_xml),
+    **dict.fromkeys([".inkml", ".xml", ".svg", ".svgz"], _read_xml),
+    **dict.fromkeys([".xopp", ".xoj"], read_notebook),
     **dict.fromkeys([".json", ".ndjson", ".jsonl"], read_json),
     **dict.fromkeys([".csv", ".tsv"], read_table),
-    **dict.fromkeys([".unipen", ".unp"], Unipen),
+    **dict.fromkeys([".unipen", ".unp"], read_unipen),
 }
+_UNIPEN_KEYWORDS = "VERSION|COORD|SEGMENT|PEN_DOWN|HIERARCHY|WRITER_ID|DATA_SOURCE"
 _BY_CONTENT: dict[str, Reader] = {
-    r"(?s)\A\s*(?=<).*<(\w+:)?(ink|Gesture)[\s>]": _read_xml,
+    r"(?s)\A\s*(?=<).*<(\w+:)?(ink|Gesture|WhiteboardCaptureSession|xournal)[\s>]": _read_xml,
+    r"\A\s*(<[?!][^<]*+)*+<svg[\s>]": _read_xml,  # Not within a web page.
     r'(?s)\A\s*[\[{].*"(drawing|strokes|[xX])"\s*:': read_json,
-    r"(?im)^[ \t]*\.(VERSION|COORD|SEGMENT|PEN_DOWN|HIERARCHY|WRITER_ID|DATA_SOURCE)\s": Unipen,
-    r"\A\s*\.(COMMENT|INCLUDE)\s": Unipen,
+    rf"(?im)^[ \t]*\.({_UNIPEN_KEYWORDS})\s": read_unipen,
+    r"\A\s*\.(COMMENT|INCLUDE)\s": read_unipen,
 }
 
 
@@ -143,7 +159,10 @@ def ink_reader(file: File) -> Reader | None:
     """Return the reader for a file, by its extension or else its first lines."""
     if reader := _BY_SUFFIX.get(file.suffix):
         return reader
-    head = file.head().decode("utf-8-sig", "replace")
+    start = file.head()
+    if (file.named or file.suffix == ".bin") and HEADER.match(start):
+        return read_quickdraw
+    head = start.decode("utf-8-sig", "replace")
     if "\0" in head:
         return None
     for signature, reader in _BY_CONTENT.items():

@@ -27,6 +27,11 @@ class Symbol(NamedTuple):
     y_up: bool = False  # In the file. The reader has negated y already.
 
 
+def check_size(place: str, n_points: int) -> None:
+    if n_points > MAX_POINTS:
+        raise ValueError(f"{place} has more than the limit of {MAX_POINTS:,} points")
+
+
 def gather(source: str, symbols: Iterable[Symbol], file: File | None = None) -> Part:
     """Check a file's symbols and pack them into arrays."""
     kept, skipped, strokes, stroke_sizes, symbol_sizes = [], [], [], [], []
@@ -36,8 +41,7 @@ def gather(source: str, symbols: Iterable[Symbol], file: File | None = None) -> 
         sizes = list(map(len, symbol.strokes))
         n_points = sum(sizes)
         used += n_points + len(sizes)
-        if n_points > MAX_POINTS:
-            raise ValueError(f"{symbol.place} has more than the limit of {MAX_POINTS:,} points")
+        check_size(symbol.place, n_points)
         if used > 2 * MAX_POINTS and file is not None and used > file.bytes_read > 0:
             raise ValueError(f"by {symbol.place}, strokes are reused beyond the limit")
         if symbol.flaw or not n_points:
