@@ -70,7 +70,11 @@ def test_a_regular_array_is_a_batch(samples):
         ([[]], "no points"),
         ([PLUS], "too deeply"),
         ([[(0, 0), (1,)]], "not a table"),
-        ([[{"x": 0, "y": 0}]], "not a table"),
+        ([[{"x": 0, "y": 0}, {"x": 1}]], "'y' is missing"),
+        ([[{"x": 0, "y": None}]], "NaN"),
+        ([{"x": 0, "y": 0}], "bare stroke"),
+        ([{"points": [], "compositeOperation": "destination-out"}], "eraser"),
+        ([[[0, 5, 9], [1, 2, 3]]], r"\[xs, ys\]"),
         ("x", "type str"),
         (None, "type NoneType"),
     ],
@@ -135,3 +139,56 @@ def test_a_missing_feature_step_is_explained():
 def test_a_stroke_in_a_dataframe_is_read_by_its_column_names():
     stroke = pd.DataFrame({"t": [9, 10], "Y": [2, 3], "X": [0, 1]})
     assert Ink([[stroke]]).points.tolist() == [[0, 2], [1, 3]]
+
+
+def as_objects(symbol, x="x", y="y", **more):
+    return [[{y: b, x: a, **more} for a, b in stroke] for stroke in symbol]
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [
+        as_objects,
+        lambda symbol: as_objects(symbol, "X", "Y", time=3, pressure=0),
+        lambda symbol: as_objects(symbol, "offsetX", "offsetY", clientX=0, clientY=0),
+        lambda symbol: [{"penColor": "red", "points": stroke} for stroke in as_objects(symbol)],
+    ],
+)
+def test_points_as_a_canvas_gives_them(convert):
+    samples = [convert(PLUS), MINUS, convert(DOT)]
+    assert Ink(samples) == Ink(pd.Series(samples)) == INK
+    assert Ink(pd.Series([convert(PLUS)]).to_frame().to_numpy()) == INK[:1]
+
+
+@pytest.mark.parametrize(
+    "samples",
+    [
+        [[[[0, 5, 9], [1, 2, 3]]]],
+        [[np.array([[0, 5, 9, 9], [1, 2, 3, 4]])]],
+        [[[[0, 5, 9], [1, 2, 3], [0, 16, 33]]]],
+        [[[[0, 1], [2, 3]]], [[[0, 1, 2], [3, 4, 5]]]],
+    ],
+    ids=str,
+)
+def test_short_strokes_that_the_batch_shows_to_be_transposed(samples):
+    with pytest.raises(ValueError, match=r"look like \[xs, ys\]"):
+        Ink(samples)
+
+
+@pytest.mark.parametrize("third", [(0, 16), (0.6, 0.5)])
+def test_short_strokes_with_a_time_or_a_pressure_are_points(third):
+    assert Ink([[[(0, 5, third[0]), (10, 5, third[1])]]]) == Ink([MINUS])
+
+
+def test_stroke3():
+    steps = np.array([[30000, 0, 0], [30000, 1, 1], [-5, 2, 1], [1, 1, 0], [0, 1, 0]], np.int16)
+    strokes = [[(30000, 0), (60000, 1)], [(59995, 3)], [(59996, 4), (59996, 5)]]
+    assert Ink.from_stroke3([steps, steps[:2]]) == Ink([strokes, strokes[:1]])
+    assert Ink.from_stroke3(np.pad(steps, [(0, 3), (0, 0)])[None]) == Ink([strokes])
+    assert Ink.from_stroke3(pd.Series([steps], index=["a"])).index.tolist() == ["a"]
+
+
+@pytest.mark.parametrize("sketch", [[1, 2, 0], [[1, 2]], [[1, 2, 16]], [[1, 2, 0], [1]]], ids=str)
+def test_what_is_not_stroke3_is_refused(sketch):
+    with pytest.raises(ValueError, match="Sample 1 is not in the stroke-3 format"):
+        Ink.from_stroke3([[[1, 2, 1]], sketch])

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from skstroke._ink._ragged import check_ragged, flatten, offsets_from_counts, take_ranges
 from skstroke._ink.drawing import sheet_svg
+from skstroke._ink.strokes import split_stroke3
 
 
 class Ink:
@@ -24,7 +25,8 @@ class Ink:
     ----------
     samples : list, object array, Series or one-column DataFrame
         Each sample is a list of strokes, and each stroke has a row a point: x, y (growing
-        downward), and up to two more columns, which are ignored. Empty strokes are dropped.
+        downward), and up to two more columns, which are ignored. A point may also be a dict with
+        `"x"` and `"y"`, as from a browser's canvas. Empty strokes are dropped.
 
     Attributes
     ----------
@@ -82,6 +84,27 @@ class Ink:
         if ink.index is not None and len(ink.index) != len(ink):
             raise ValueError(f"index has {len(ink.index)} labels for {len(ink)} symbols.")
         return ink
+
+    @classmethod
+    def from_stroke3(cls, sketches: Iterable[ArrayLike]) -> Self:
+        """Build a batch from sketches in the stroke-3 format of sketch-rnn.
+
+        Parameters
+        ----------
+        sketches : list or array of arrays of shape (n_points, 3)
+            Each row is a step in x and y from the point before (or from the origin), and 1 if the
+            pen lifts after that point, else 0. Rows of zeros that pad a sketch are dropped.
+
+        Examples
+        --------
+        >>> from skstroke import Ink
+        >>> equals = [[0, 0, 0], [8, 0, 1], [-8, 4, 0], [8, 0, 1]]
+        >>> [stroke.tolist() for stroke in Ink.from_stroke3([equals])[0]]
+        [[[0.0, 0.0], [8.0, 0.0]], [[0.0, 4.0], [8.0, 4.0]]]
+        """
+        symbols = [split_stroke3(*numbered) for numbered in enumerate(_list_samples(sketches))]
+        index = sketches.index if isinstance(sketches, pd.Series | pd.DataFrame) else None
+        return cls._adopt(*check_ragged(*flatten(symbols)), index)
 
     @classmethod
     def concatenate(cls, batches: Iterable[Any]) -> Self:
@@ -238,4 +261,6 @@ def _nesting(item: Any) -> int:
     """Count the levels of containers, down the longest of the first two branches of each."""
     if isinstance(item, list | tuple) or (isinstance(item, np.ndarray) and item.ndim):
         return 1 + max(map(_nesting, item[:2]), default=0)
+    if isinstance(item, Mapping):
+        return _nesting(item["points"]) if "points" in item else 1
     return 0

@@ -1,12 +1,15 @@
 """Ragged ink as flat arrays and offsets: building it from users' samples, and checking it."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from itertools import chain
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+
+from skstroke._ink.strokes import PointObjects, could_be_axes, unwrap_stroke
 
 # Hu's invariants raise coordinates to the twelfth power, which must stay finite.
 MAX_COORDINATE = 1e18
@@ -35,11 +38,15 @@ def take_ranges(offsets: np.ndarray, chosen: np.ndarray) -> tuple[np.ndarray, np
 
 def flatten(samples: Sequence[Any]) -> Ragged:
     """Return the points, stroke offsets and symbol offsets of a list of samples."""
-    try:
-        return _flatten_uniform(samples)
-    except (TypeError, ValueError, OverflowError):
-        # Rare, so it may be slow: mixed point widths, empty strokes, or a mistake to locate.
-        return _flatten_uniform([_strokes_of(*numbered) for numbered in enumerate(samples)])
+    with suppress(TypeError, ValueError, OverflowError):
+        points, stroke_offsets, symbol_offsets = _flatten_uniform(samples)
+        if points.shape[1] == 2 or np.diff(stroke_offsets).max() > 3:
+            return points[:, :2], stroke_offsets, symbol_offsets
+    # Stroke by stroke: point objects, mixed widths, what may be [xs, ys], or a mistake to locate.
+    objects = PointObjects()
+    symbols = [_strokes_of(position, sample, objects) for position, sample in enumerate(samples)]
+    _refuse_transposed(symbols)
+    return _flatten_uniform([[stroke[:, :2] for stroke in symbol] for symbol in symbols])
 
 
 def _flatten_uniform(samples: Sequence[Any]) -> Ragged:
@@ -61,25 +68,20 @@ def _flatten_uniform(samples: Sequence[Any]) -> Ragged:
     if points.ndim != 2 or points.shape[1] not in _POINT_WIDTHS:
         raise ValueError
     stroke_offsets = offsets_from_counts(list(map(len, strokes)))
-    return points[:, :2], stroke_offsets, offsets_from_counts(list(map(len, samples)))
+    return points, stroke_offsets, offsets_from_counts(list(map(len, samples)))
 
 
-def _strokes_of(position: int, sample: Any) -> list[np.ndarray]:
-    """Return one sample's strokes as (n, 2) arrays, or say what is wrong with it."""
+def _strokes_of(position: int, sample: Any, objects: PointObjects) -> list[np.ndarray]:
+    """Return one sample's strokes as arrays with a row a point, or say what is wrong with it."""
     if isinstance(sample, str | bytes | Mapping) or not np.iterable(sample):
         raise ValueError(f"Sample {position} is of type {type(sample).__name__}. {_FORM}")
-    strokes = []
-    for stroke in sample:
-        if isinstance(stroke, pd.DataFrame):
-            stroke = _by_axis_names(stroke)
-        try:
-            points = np.asarray(stroke, dtype=np.float64)
-        except (TypeError, ValueError, OverflowError) as error:
-            raise ValueError(
-                f"Sample {position} has a stroke that is not a table of numbers ({error}). {_FORM}"
-            ) from None
-        if points.size == 0:
-            continue
+    try:
+        strokes = [part for stroke in sample for part in _as_arrays(stroke, objects) if part.size]
+    except (TypeError, ValueError, OverflowError) as error:
+        raise ValueError(
+            f"Sample {position} has a stroke that is not a table of numbers ({error}). {_FORM}"
+        ) from None
+    for points in strokes:
         if points.ndim < 2:
             raise ValueError(
                 f"Sample {position} is a bare stroke or point, not a list of strokes. Write a "
@@ -92,8 +94,40 @@ def _strokes_of(position: int, sample: Any) -> list[np.ndarray]:
                 f"Sample {position} has a stroke with rows of {points.shape[1]} values, but a "
                 "point has 2 to 4 (x, y, time, pressure). If it is [xs, ys], transpose it."
             )
-        strokes.append(points[:, :2])
     return strokes
+
+
+def _as_arrays(stroke: Any, objects: PointObjects) -> list[np.ndarray]:
+    """Return a stroke as one array, or as several if its points show the pen lifting."""
+    if isinstance(stroke, pd.DataFrame):
+        stroke = _by_axis_names(stroke)
+    elif isinstance(stroke, Mapping):
+        if "points" not in stroke:  # A point where a stroke belongs, which the caller explains.
+            return [objects.read([stroke])[0].ravel()]
+        stroke = unwrap_stroke(stroke)
+    if isinstance(stroke, list | tuple | np.ndarray) and isinstance(next(iter(stroke), 0), Mapping):
+        return objects.read(cast(Sequence[Any], stroke))
+    return [np.asarray(stroke, dtype=np.float64)]
+
+
+def _refuse_transposed(symbols: list[list[np.ndarray]]) -> None:
+    """Stop where the batch shows that short strokes are [xs, ys], not points with a time."""
+    strokes = [(at, stroke) for at, symbol in enumerate(symbols) for stroke in symbol]
+    wide = [(at, stroke) for at, stroke in strokes if stroke.shape[1] > 2]
+    if not wide or not all(could_be_axes(stroke) for _, stroke in wide):
+        return
+    n_rows, widths = map(set, zip(*(stroke.shape for _, stroke in strokes), strict=True))
+    for position, stroke in wide:
+        if len(n_rows) == 1 < len(widths):
+            sign = f"all strokes have {len(stroke)} rows, of differing lengths"
+        elif (np.diff(stroke[:, 2]) < 0).any() and np.abs(stroke[:, 2]).max() > 1:
+            sign = "as points, their third value would be neither a time nor a pressure up to 1"
+        else:
+            continue
+        raise ValueError(
+            f"Sample {position} has strokes that look like [xs, ys]: {sign}. Transpose each "
+            "stroke or, if its rows are points, pass only their x and y."
+        )
 
 
 def _by_axis_names(stroke: pd.DataFrame) -> pd.DataFrame:

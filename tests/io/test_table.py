@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,7 @@ from hypothesis import strategies as st
 from skstroke import Ink
 from skstroke.datasets import make_symbols
 from skstroke.io import read_ink
+from skstroke.io._ink import _symbols, _table
 from tests.io.helpers import contents, strokes
 
 TWO_POINTS = [("NA", [[[1.5, -2], [3, 4]]])]
@@ -17,7 +20,7 @@ TWO_POINTS = [("NA", [[[1.5, -2], [3, 4]]])]
     [
         "label\tx\ty\nNA\t1,5\t-2\nNA\t3\t4",
         "sep=;\nY (mm);X (mm);Class\n−2;1,5;NA\n4;3;NA",
-        'label,x,y,\n"NA","1,5",-2,\n,,,\nNA,3,4',
+        'label,x,y,\n"NA","1,5",-2,\nNA,3,4\n,,,',
         "Export of x and y\n\nlabel x y\nNA  1.5 -2\nNA 3 4",
         ",Sample ID,label,pos_x,pos_y,time\n0,a,NA,1.5,-2,7\n1,a,,3,4,8",
     ],
@@ -48,12 +51,14 @@ def test_writers_may_number_their_samples_afresh(read):
         ('x,y\n"1,200",5', "decimals or thousands"),
         ("x;y\n950;5\n1.020;6", "'1.020' on line 3 could have decimals or thousands"),
         ("x;y\n950;5\n5;1,020", "'1,020' on line 3 could have decimals or thousands"),
-        ("x,y,pen_up\n1,2,0", "pen state"),
+        ("x;y\n1,5;2.5", "'1,5' on line 2 could mark decimals or thousands"),
+        ('x,y,label\n1,2,a\n3,4,"', "line 3 .*quote is not closed"),
+        ('word,drawing\na,"[[[1, 2]"', "drawing on line 2: bad JSON"),
         ("label,x,y\na,1,2\nb,3,4", "label changes within a symbol on line 3"),
         ("writer,x,y\nAnn,1,2\nAn,3,4\nAn,5,6", "writer changes within a stroke on line 3"),
         ("stroke,x,y\n0,1,2\n1,3,4\n0,5,6", "line 4 returns to an earlier stroke"),
-        ('label\tx\ty\n"\t1\t2\n"\t3\t4', "line 3 .*holds whole rows"),
-        ('x,y,label\n1,2,"\n3,4,"', "line 3 .*holds whole rows"),
+        ('label\tx\ty\n"\t1\t2\n"\t3\t4', "line 2 .*holds whole rows"),
+        ('x,y,label\n1,2,"\n3,4,"', "line 2 .*holds whole rows"),
         ("take,x,y\n1,0,0\n1,1,1\n2,5,0\n2,6,1", "'take' changes within a symbol on line 4"),
         ("nr,x,y\nA,0,0\n,1,1\nB,5,0\n,6,1", "'nr' changes within a symbol on line 4"),
         ("nr,stroke,x,y\n1,0,0,0\n1,1,1,1\n2,2,2,2\n2,3,3,3", "'nr' changes"),
@@ -68,14 +73,42 @@ def test_errors(read, text, cause):
         read("a.csv", text)
 
 
+@pytest.mark.parametrize("delimiter", "\t;| ")
+@pytest.mark.parametrize("xs", ["950 1.020", "1.020 1.060", "950 1.000", "-1,020 7"])
+def test_a_mark_that_could_part_thousands_is_refused(read, delimiter, xs):
+    text = "\n".join([f"x{delimiter}y", *(f"{x}{delimiter}5" for x in xs.split())])
+    with pytest.raises(ValueError, match=r"on line \d could have decimals or thousands"):
+        read("a.tsv", text)
+
+
+@pytest.mark.parametrize(
+    ("text", "point"),
+    [
+        ("x,y\n1.020,950", [1.02, 950]),
+        ("x\ty\n1.020\t2.500", [1.02, 2.5]),
+        ("x;y\n1,020;2,500", [1.02, 2.5]),
+        ("x\ty\n1.020\t950\n0.5\t1", [1.02, 950]),
+        ("x\ty\n1,020\t950\n0,125\t1", [1.02, 950]),
+    ],
+)
+def test_the_other_numbers_may_show_the_decimal_mark(read, text, point):
+    assert read("a.csv", text).data.points[0].tolist() == point
+
+
+def test_decimal_commas_in_a_frame():
+    assert strokes(read_ink(pd.DataFrame({"x": ["1,5"], "y": [2]}))) == [[[[1.5, 2]]]]
+
+
 @pytest.mark.parametrize(
     ("name", "values"),
     [
         ("Time (s)", [0, 0, 0, 1, 1, 1]),
         ("Zeit", [0, 8, 8, 16, 24, 32]),
-        ("Druck", [3, 3, 5, 5, 3, 3]),
+        ("tilt_x", [3, 3, 5, 5, 3, 3]),
         ("phase", ["down", "move", "move", "move", "move", "up"]),
         ("device", ["pen"] * 6),
+        ("direction", ["up"] * 6),
+        ("state", [1] * 6),
         ("extra", [[0]] * 3 + [[1]] * 3),
     ],
 )
@@ -97,28 +130,33 @@ def test_clocks_and_slow_measurements_are_ignored(read, drawn, absent):
         assert symbols.data == read_ink(clean).data
 
 
-@pytest.mark.parametrize("name", ["candidate", "section", "trace_group", "frame_id", "take"])
-@pytest.mark.parametrize("period", [2, 20])
-def test_an_identifier_is_noticed_whatever_its_name(drawn, name, period):
-    frame = drawn[["x", "y"]].assign(**{name: drawn["sample"] % period})
-    second = drawn["sample"].searchsorted(1)
-    with pytest.raises(ValueError, match=f"'{name}' changes .* row {second}\\..* name it sample"):
+@pytest.mark.parametrize("name", ["candidate", "trace_group", "take"])
+@pytest.mark.parametrize("size", [2, 5, 40])
+def test_an_identifier_is_named_even_where_the_pen_does_not_leap(name, size):
+    rows = np.arange(3 * size)
+    frame = pd.DataFrame({"x": rows, "y": 0, name: rows // size})
+    with pytest.raises(ValueError, match=f"'{name}' changes .* row {size}.*columns=.*'ignore'"):
         read_ink(frame)
+    assert (
+        np.diff(read_ink(frame, columns={"sample": name}).data.symbol_offsets).tolist() == [1] * 3
+    )
+    assert read_ink(frame, columns={"stroke": name}).data.symbol_offsets.tolist() == [0, 3]
+    assert read_ink(frame, columns={"ignore": name}).data.symbol_offsets.tolist() == [0, 1]
 
 
 @pytest.mark.parametrize(
-    ("name", "of_strokes", "is_clear"),
+    ("name", "samples", "is_clear"),
     [
-        ("contact", [2, 3, 4], True),
-        ("pointerId", range(30), True),
-        ("colour", ["red", "red", "blue"], True),
-        ("take", [0, 0, 1], False),
-        ("take", range(30), False),
+        ("pointerId", {}, True),
+        ("colour", {}, True),
+        ("take", {}, False),
+        ("take", {"session": 1}, False),
+        ("take", {"sample": 1}, True),
     ],
 )
-def test_a_column_that_changes_between_the_strokes_of_one_symbol(name, of_strokes, is_clear):
-    clean = Ink([[[(0, y), (1, y), (2, y)] for y in range(len(of_strokes))]]).to_frame()
-    frame = clean.drop(columns="sample").assign(**{name: np.repeat(of_strokes, 3)})
+def test_a_column_that_changes_between_the_strokes_of_one_symbol(name, samples, is_clear):
+    clean = Ink([[[(0, y), (1, y), (2, y)] for y in range(3)]]).to_frame()
+    frame = clean.drop(columns="sample").assign(**{name: clean["stroke"]}, **samples)
     if is_clear:
         assert read_ink(frame).data == read_ink(clean).data
     else:
@@ -126,9 +164,63 @@ def test_a_column_that_changes_between_the_strokes_of_one_symbol(name, of_stroke
             read_ink(frame)
 
 
-def test_a_column_may_describe_the_strokes_of_numbered_symbols():
-    frame = pd.DataFrame({"sample": 0, "stroke": [0, 0, 1, 1], "x": range(4), "y": 0})
-    assert read_ink(frame.assign(nib=[3, 3, 5, 5])).data == read_ink(frame).data
+@pytest.mark.parametrize("name", ["a.csv", "a.txt"])
+def test_columns_overrule_the_known_names(read, name):
+    text = "Export\nh;v;Nr;x;label;Zeichen;Wer;id\n1;2;7;0;p;a;Ann;1\n3;4;7;0;q;a;Ann;2"
+    columns = {"x": "h", "y": "v", "sample": "nr", "label": "Zeichen", "writer": "Wer"}
+    symbols = read(name, text, partial(read_ink, columns={**columns, "ignore": ["id", "absent"]}))
+    assert contents(symbols) == [("a", [[[1, 2], [3, 4]]])]
+    assert symbols.meta["writer"].tolist() == ["Ann"]
+
+
+@pytest.mark.parametrize(
+    ("columns", "cause"),
+    [
+        ({"take": "sample"}, "columns must map some of x, y"),
+        (["x", "y"], "columns must map"),
+        ({"sample": ["a", "b"]}, "one name for each role"),
+        ({"x": "y", "y": "y"}, "same name"),
+        ({"sample": "take"}, "names 'take' as sample, but there is only 'x', 'y'"),
+    ],
+)
+def test_bad_columns(columns, cause):
+    with pytest.raises(ValueError, match=cause):
+        read_ink(pd.DataFrame({"x": [0], "y": 0}), columns=columns)
+
+
+def test_a_row_may_hold_a_whole_drawing(read):
+    frame = pd.DataFrame({"drawing": [[[[0, 8], [1, 2]]]] * 2, "word": ["01", "b"], "user": 7})
+    as_text = frame.to_csv(sep=";")
+    for symbols in read_ink(frame), read("a.csv", "Drawing\n" + as_text), read("a.txt", as_text):
+        assert contents(symbols) == [(word, [[[0, 1], [8, 2]]]) for word in ("01", "b")]
+        assert symbols.meta["writer"].tolist() == ["7", "7"]
+
+
+@pytest.mark.parametrize("options", [{}, {"sep": "\t"}, {"sep": ";", "decimal": ","}])
+def test_the_size_of_a_chunk_changes_nothing(read, monkeypatch, drawn, options):
+    frame = drawn[:300].assign(label=lambda rows: rows["sample"].map("0{}".format))
+    monkeypatch.setattr(_table, "CHUNK_ROWS", 37)
+    symbols = read("a.csv", frame.to_csv(**options))
+    assert contents(symbols) == contents(read_ink(frame))
+
+
+@pytest.mark.parametrize("row", range(2, 9))
+@pytest.mark.parametrize("extra", [",5", ",5,6", ",,,6"])
+def test_a_row_with_too_many_cells_is_found_in_any_chunk(read, monkeypatch, row, extra):
+    monkeypatch.setattr(_table, "CHUNK_ROWS", 3)
+    monkeypatch.setattr(_table, "MAX_TITLE_ROWS", 1)
+    lines = ["x,y", *["1,2"] * 8]
+    lines[row - 1] += extra
+    with pytest.raises(ValueError, match=f"line {row} .*more cells"):
+        read("a.csv", "\n".join(lines))
+
+
+def test_a_symbol_past_the_limit_is_refused_before_the_rest_is_read(read, monkeypatch):
+    monkeypatch.setattr(_table, "CHUNK_ROWS", 10)
+    monkeypatch.setattr(_symbols, "MAX_POINTS", 25)
+    assert len(read("a.csv", "sample,x,y\n" + "1,0,0\n" * 25 + "2,0,0\n" * 25).data) == 2
+    with pytest.raises(ValueError, match="by line 31, a symbol has more than the limit of 25"):
+        read("a.csv", "sample,x,y\n" + "1,0,0\n" * 100 + "broken")
 
 
 def test_frames_joined_under_unnamed_keys_are_not_merged():

@@ -1,108 +1,266 @@
 """JSON, as one value or a value a line: QuickDraw, web canvases and signature_pad."""
 
-import json
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Sequence
+from io import StringIO
+from itertools import chain, groupby, islice
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from skstroke.io._ink._symbols import NO_POINTS, Symbol, decode
-from skstroke.io._ink._table import read_frame
+from skstroke._ink.columns import DRAWING_ROLES, Columns, find_roles, has_role
+from skstroke._ink.strokes import PointObjects, could_be_axes, unwrap_stroke
+from skstroke.io._ink import _symbols
+from skstroke.io._ink._json_stream import JSONStream
+from skstroke.io._ink._rows import (
+    CHUNK_ROWS,
+    RowCounter,
+    as_text,
+    open_text,
+    point_roles,
+    symbols_of_rows,
+)
+from skstroke.io._ink._symbols import NO_POINTS, Symbol
 from skstroke.io._sources import File
 
-_NEXT_VALUE = re.compile(r"\S")
-_DECODER = json.JSONDecoder()
-_STROKES = ("drawing", "strokes")
 _FORMS = "a list of strokes of {x, y} points, or an object with one under 'strokes' or 'drawing'"
+_POINTS_UNDER_DRAWING = (
+    'under "drawing" a stroke is [xs, ys], and these look like points. If they are, pass '
+    "columns={'strokes': 'drawing'}, and if not, columns={'drawing': 'drawing'}"
+)
+_AXES_UNDER_STROKES = (
+    'only under "drawing" is a stroke [xs, ys], and these could be. If they are, put them under '
+    "that key, and if they are points, give only their x and y"
+)
 
 
-def read_json(file: File, columns: Mapping[str, str] | None = None) -> Iterator[Symbol]:
-    text = decode(file.read())
-    line, start, end = 1, 0, 0
-    while match := _NEXT_VALUE.search(text, end):
-        line += text.count("\n", start, match.start())
-        start = match.start()
-        try:
-            value, end = _DECODER.raw_decode(text, start)
-        except json.JSONDecodeError as error:
-            where = f"line {error.lineno}, column {error.colno}"
-            raise ValueError(f"bad JSON at {where}: {error.msg.removesuffix(' at')}") from None
-        except RecursionError:
-            raise ValueError(f"the JSON on line {line} is nested beyond the limit") from None
-        if isinstance(value, list) and value and all(map(_is_point, value)):
-            # A flat list of points is a table. The $P recogniser numbers strokes in "ID".
-            yield from read_frame(
-                pd.DataFrame(value, dtype=object).rename(columns={"ID": "stroke"})
-            )
-        elif isinstance(value, list) and any(map(_is_drawing, value)):
-            for number, item in enumerate(value, 1):
-                yield _symbol(item, f"drawing {number} of the list on line {line}")
-        else:
-            yield _symbol(value, f"the drawing on line {line}")
+def read_json(file: File, columns: Columns | None = None) -> Iterator[Symbol]:
+    drawings = Drawings(columns or {})
+    with open_text(file) as text:
+        stream = JSONStream(text)
+        # A value of the top level is read only when its turn comes, so lists stay lazy.
+        for is_point, values in groupby(stream.top_level(), lambda v: drawings.is_point(v[1])):
+            if is_point:  # A point on each line.
+                yield from _read_points((point for _, point in values), drawings.columns)
+                continue
+            for line, value in values:
+                if isinstance(value, Iterator):
+                    yield from _read_list(value, line, drawings)
+                else:
+                    yield from drawings.read(value, f"the drawing on line {line}")
+    if stream.is_empty:
+        raise ValueError("the file is empty")
+    drawings.refuse_doubts()
 
 
-def _is_point(value: Any) -> bool:
-    return isinstance(value, dict) and ("x" in value or "X" in value)
-
-
-def _is_drawing(value: Any) -> bool:
-    """Tell a drawing from a stroke."""
-    if isinstance(value, dict):
-        return any(key.lower() in _STROKES for key in value)
-    first = value[0] if isinstance(value, list) and value else None
-    if isinstance(first, dict):
-        return "points" in first
-    return isinstance(first, list) and bool(first) and isinstance(first[0], list | dict)
-
-
-def _symbol(value: Any, place: str) -> Symbol:
-    fields = {k.lower(): v for k, v in value.items()} if isinstance(value, dict) else {}
-    strokes = fields.get("drawing", fields.get("strokes", value))
-    if not isinstance(strokes, list):
-        raise ValueError(f"{place} is not {_FORMS}")
-    points = []
-    for number, stroke in enumerate(strokes, 1):
-        try:
-            points.append(_points(stroke, by_axis="drawing" in fields))
-        except (TypeError, KeyError, ValueError, OverflowError) as error:
-            cause = f"{error} is missing" if isinstance(error, KeyError) else error
-            raise ValueError(f"stroke {number} of {place} cannot be read: {cause}") from None
-    label, writer = fields.get("word", fields.get("label")), fields.get("writer")
-    return Symbol(place, points, _text(label, place), _text(writer, place))
-
-
-def _points(stroke: Any, by_axis: bool) -> np.ndarray:
-    """Read a stroke of {x, y} points, [x, y] points or, if `by_axis`, [xs, ys]."""
-    if isinstance(stroke, dict):
-        if stroke.get("compositeOperation") == "destination-out":
-            raise ValueError("it was made with an eraser")
-        if any(key.lower() in ("label", "word", "name", "class") for key in stroke):
-            raise ValueError("it has a label of its own. Put a drawing's strokes under 'strokes'")
-        stroke = stroke["points"]
-    if not isinstance(stroke, list):
-        raise ValueError("it is not a list of points")
-    if not stroke:
-        return NO_POINTS
-    if isinstance(stroke[0], dict):
-        x, y = "XY" if "X" in stroke[0] else "xy"
-        axes = [[point[x] for point in stroke], [point[y] for point in stroke]]
-    elif by_axis:
-        axes = stroke[:2]
-        if not 2 <= len(stroke) <= 4 or len(set(map(len, stroke))) > 1:
-            raise ValueError("it is not [xs, ys] or [xs, ys, times], all of one length")
-    elif all(isinstance(point, list) and 2 <= len(point) <= 4 for point in stroke):
-        axes = [[point[0] for point in stroke], [point[1] for point in stroke]]
+def _read_list(items: Iterator[Any], line: int, drawings: "Drawings") -> Iterator[Symbol]:
+    """Read a list of points, of drawings or of strokes, as its first full item shows."""
+    seen, first = [], None
+    for first in items:
+        seen.append(first)
+        if first:
+            break
+    items = chain(seen, items)
+    if drawings.is_point(first):
+        yield from _read_points(items, drawings.columns)
+    elif drawings.is_drawing(first):
+        for number, item in enumerate(items, 1):
+            yield from drawings.read(item, f"drawing {number} of the list on line {line}")
     else:
-        raise ValueError("its points are neither {x, y} nor [x, y]")
-    values = np.array(axes, dtype=np.float64)
-    if values.ndim != 2:
+        place = f"the drawing on line {line}"
+        yield Symbol(place, drawings.read_strokes(items, place))
+
+
+def _read_points(points: Iterator[Any], columns: Columns) -> Iterator[Symbol]:
+    """Read a flat list of points as a table, in which a null is a blank row."""
+
+    def place(row: int) -> str:
+        return f"point {row + 1}"
+
+    chunks, counter, numbered = [], RowCounter(), enumerate(points)
+    while batch := list(islice(numbered, CHUNK_ROWS)):
+        if not (given := {row: point for row, point in batch if point not in (None, {}, [])}):
+            continue
+        for row, point in given.items():
+            if not isinstance(point, dict):
+                raise ValueError(f"{place(row)} is {point!r:.40}, not an object with x and y")
+        chunk = pd.DataFrame(list(given.values()), index=np.array(list(given)), dtype=object)
+        if (
+            "ID" in chunk
+            and "ID" not in columns.values()
+            and not has_role(list(chunk), "stroke", columns)
+        ):
+            chunk = chunk.rename(columns={"ID": "stroke"})  # As the $P recogniser has it.
+        counter.add(chunk, point_roles(list(chunk), columns), place)
+        chunks.append(chunk)
+    table = pd.concat(chunks)
+    cells = {at: table.iloc[:, at].to_numpy() for at in range(table.shape[1])}
+    return symbols_of_rows(list(table), cells, table.index.to_numpy(), place, columns)
+
+
+class Drawings:
+    """Reads the drawings of one file, which together must show how their strokes are laid out.
+
+    A stroke is [xs, ys] under "drawing" and a list of points elsewhere. A short one may fit both
+    layouts, and is a doubt until a stroke of the same file fits only the expected one.
+    """
+
+    def __init__(self, columns: Columns) -> None:
+        self.columns = columns
+        self._objects = PointObjects({k: v for k, v in columns.items() if k != "stroke"})
+        self._roles: dict[tuple[tuple[str, ...], str], bool] = {}
+        self._layouts: dict[tuple[str, ...], dict[str, str]] = {}
+        self._doubts: dict[str, str] = {}  # The first place of each.
+        self._settled: set[str] = set()
+        if "drawing" in columns or "strokes" in columns:
+            self._settled = {_POINTS_UNDER_DRAWING, _AXES_UNDER_STROKES}
+
+    def _has(self, value: dict[str, Any], role: str) -> bool:
+        if (key := (tuple(value), role)) not in self._roles:
+            self._roles[key] = has_role(key[0], role, self.columns)
+        return self._roles[key]
+
+    def is_point(self, value: Any) -> bool:
+        if not (isinstance(value, dict) and self._has(value, "x")):
+            return False
+        # A drawing or a stroke may have a position as well as its list.
+        holds_lists = any(isinstance(item, list) for item in value.values())
+        return not (holds_lists and (self.is_drawing(value) or "points" in value))
+
+    def is_drawing(self, value: Any) -> bool:
+        """Tell a drawing from a stroke."""
+        if isinstance(value, dict):
+            return self._has(value, "drawing") or self._has(value, "strokes")
+        first = next(filter(None, value), None) if isinstance(value, list) else None
+        if isinstance(first, dict):
+            return "points" in first
+        return isinstance(first, list) and isinstance(first[0], list | dict)
+
+    def read(self, value: Any, place: str) -> Iterator[Symbol]:
+        """Read a list of strokes, or an object that holds one."""
+        fields = self._fields(value, place) if isinstance(value, dict) else {"strokes": value}
+        return self.read_fields(fields, place)
+
+    def read_fields(self, fields: dict[str, Any], place: str) -> Iterator[Symbol]:
+        """Read a drawing from its values by role. The strokes may still be the text of JSON."""
+        strokes = fields.get("drawing", fields.get("strokes"))
+        if isinstance(strokes, str) and strokes.lstrip().startswith("["):
+            try:
+                strokes = JSONStream(StringIO(strokes)).only_value()
+            except ValueError as error:
+                raise ValueError(f"in {place}: {error}") from None
+        if not isinstance(strokes, list):
+            raise ValueError(
+                f"{place} is not {_FORMS}. Name another key in columns={{'strokes': …}}"
+            )
+        label, writer = (_text(fields, role, place) for role in ("label", "writer"))
+        if strokes and self.is_point(strokes[0]):
+            own = {role: name for role, name in self.columns.items() if role not in DRAWING_ROLES}
+            try:
+                symbols = list(_read_points(iter(strokes), own))
+            except ValueError as error:
+                raise ValueError(f"in {place}: {error}") from None
+            for symbol in symbols:
+                yield Symbol(place, symbol.strokes, symbol.label or label, symbol.writer or writer)
+        else:
+            yield Symbol(
+                place, self.read_strokes(strokes, place, "drawing" in fields), label, writer
+            )
+
+    def _fields(self, value: dict[str, Any], place: str) -> dict[str, Any]:
+        if (keys := tuple(value)) not in self._layouts:
+            try:
+                roles = find_roles(keys, DRAWING_ROLES, self.columns)
+            except ValueError as error:
+                raise ValueError(f"in {place}: {error}") from None
+            self._layouts[keys] = {role: keys[at] for role, at in roles.items()}
+        return {role: value[key] for role, key in self._layouts[keys].items()}
+
+    def read_strokes(
+        self, strokes: Iterable[Any], place: str, by_axis: bool = False
+    ) -> list[np.ndarray]:
+        """Read strokes of {x, y} points, [x, y] points or, if `by_axis`, [xs, ys]."""
+        result, axes, n_points = [], [], 0
+        for number, stroke in enumerate(strokes, 1):
+            try:
+                if isinstance(stroke, dict):
+                    stroke = unwrap_stroke(stroke)
+                if not isinstance(stroke, list):
+                    raise ValueError("it is not a list of points")
+                if not stroke:
+                    parts = [NO_POINTS]
+                elif isinstance(stroke[0], dict):
+                    parts = self._objects.read(stroke)
+                elif by_axis:
+                    parts = [_from_axes(stroke)]
+                    axes.append(stroke)
+                else:
+                    parts = [self._from_rows(stroke, place)]
+            except (TypeError, ValueError, OverflowError) as error:
+                raise ValueError(f"stroke {number} of {place} cannot be read: {error}") from None
+            result += parts
+            if (n_points := n_points + sum(map(len, parts))) > _symbols.MAX_POINTS:
+                raise ValueError(
+                    f"{place} has more than the limit of {_symbols.MAX_POINTS:,} points"
+                )
+        if axes and _POINTS_UNDER_DRAWING not in self._settled:
+            self._judge_axes(axes, place)
+        return result
+
+    def _from_rows(self, stroke: list[Any], place: str) -> np.ndarray:
+        widths = set(map(len, stroke)) if set(map(type, stroke)) == {list} else {0}
+        if not widths <= {2, 3, 4}:
+            raise ValueError(
+                'its points are neither {x, y} nor [x, y]. Put strokes of [xs, ys] under "drawing"'
+            )
+        if widths == {2}:
+            return np.fromiter(chain.from_iterable(stroke), np.float64).reshape(-1, 2)
+        if _AXES_UNDER_STROKES not in self._settled and len(stroke) > 1:
+            if len(widths) == 1 and could_be_axes(_numbers_or_nan(stroke)):
+                self._doubts.setdefault(_AXES_UNDER_STROKES, place)
+            else:
+                self._settled.add(_AXES_UNDER_STROKES)
+        return np.fromiter(chain.from_iterable(p[:2] for p in stroke), np.float64).reshape(-1, 2)
+
+    def _judge_axes(self, strokes: Sequence[list[Any]], place: str) -> None:
+        """Note whether the strokes of one drawing could be points instead of [xs, ys]."""
+        widths, n_axes = {len(stroke[0]) for stroke in strokes}, set(map(len, strokes))
+        if len(widths) > 1 or not widths <= {2, 3, 4}:
+            self._settled.add(_POINTS_UNDER_DRAWING)
+        elif n_axes != {2}:
+            # QuickDraw's clock starts at 0 and runs on through the drawing.
+            times = _numbers_or_nan([stroke[2] for stroke in strokes if n_axes == {3}]).ravel()
+            if not (len(times) and times[0] == 0 < times[-1] and (np.diff(times) >= 0).all()):
+                self._doubts.setdefault(_POINTS_UNDER_DRAWING, place)
+
+    def refuse_doubts(self) -> None:
+        """Raise a `ValueError` if the file as a whole has left the layout of a stroke open."""
+        for doubt, place in self._doubts.items():
+            if doubt not in self._settled:
+                raise ValueError(f"{doubt} ({place})")
+
+
+def _from_axes(stroke: list[Any]) -> np.ndarray:
+    widths = set(map(len, stroke)) if set(map(type, stroke)) == {list} else set()
+    if len(widths) == 1 and not 2 <= len(stroke) <= 4 and widths <= {2, 3, 4}:
+        raise ValueError(_POINTS_UNDER_DRAWING.partition(", and if not")[0])
+    if len(widths) != 1 or not 2 <= len(stroke) <= 4:
+        raise ValueError("it is not [xs, ys] or [xs, ys, times], all of one length")
+    if (axes := np.array(stroke[:2], dtype=np.float64)).ndim != 2:
         raise ValueError("its coordinates are not numbers")
-    return values.T
+    return axes.T
 
 
-def _text(value: Any, place: str) -> str | None:
-    if isinstance(value, list | dict):
-        raise ValueError(f"{place} has a label or writer that is not text")
-    return None if value is None or value == "" else str(value)
+def _numbers_or_nan(rows: list[Any]) -> np.ndarray:
+    try:
+        return np.array(rows, dtype=np.float64)
+    except (TypeError, ValueError, OverflowError):
+        return np.array([np.nan])
+
+
+def _text(fields: dict[str, Any], role: str, place: str) -> str | None:
+    if isinstance(value := fields.get(role), list | dict):
+        raise ValueError(
+            f"{place} has a {role} that is not text. Name its key in columns={{'ignore': …}}"
+        )
+    return None if value is None else as_text(value)

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 from sklearn.utils import Bunch
 
+from skstroke._ink.columns import check_columns
 from skstroke._utils.validation import check_option
 from skstroke.io._ink._gestures import read_gestures
 from skstroke.io._ink._iam import read_whiteboard
@@ -90,9 +91,10 @@ def read_ink(
     (Ink(1 symbol, 2 strokes, 4 points), array(['+'], dtype=object))
     """
     check_option("y_axis", y_axis, ("auto", "up", "down"))
+    check_columns(columns)
 
     def read(file: File) -> Part | None:
-        if (reader := ink_reader(file)) is None:
+        if (reader := ink_reader(file, columns)) is None:
             if not file.named:
                 return None
             file.read()  # An empty file has its own message.
@@ -155,7 +157,7 @@ _BY_CONTENT: dict[str, Reader] = {
 }
 
 
-def ink_reader(file: File) -> Reader | None:
+def ink_reader(file: File, columns: Mapping[str, str] | None = None) -> Reader | None:
     """Return the reader for a file, by its extension or else its first lines."""
     if reader := _BY_SUFFIX.get(file.suffix):
         return reader
@@ -168,4 +170,8 @@ def ink_reader(file: File) -> Reader | None:
     for signature, reader in _BY_CONTENT.items():
         if re.search(signature, head):
             return reader
-    return read_table if file.suffix in ("", ".txt", ".dat", ".tab") and find_header(head) else None
+    return (
+        read_table
+        if file.suffix in ("", ".txt", ".dat", ".tab") and find_header(head, columns)
+        else None
+    )
