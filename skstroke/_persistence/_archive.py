@@ -189,4 +189,6 @@ def _cause(error: Exception) -> str:
         # The rest of skops's message is about an argument that `load` does not have.
         names = str(error).splitlines()[0].partition(": ")[2]
         return f"only skstroke's and scikit-learn's own parts are trusted, and not {names}"
+    if isinstance(error, RecursionError):
+        return "it holds an object that refers to itself."
     return str(error) if isinstance(error, ValueError) else repr(error)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
 
+import pandas as pd
 import scipy.stats
 from skops.io.exceptions import UntrustedTypesFoundException
 
@@ -29,17 +30,20 @@ class Record:
 
 def make_storable(value: Any) -> Any:
     """Return `value`, or a stand-in if skops could not store it safely as it is."""
-    attributes: Any = getattr(value, "__dict__", {})
-    if isinstance(family := attributes.get("dist"), _DISTRIBUTION):
+    if isinstance(value, pd.Index):  # Such as the columns of a ColumnTransformer.
+        return value.tolist()
+    attributes = getattr(value, "__dict__", {})
+    if isinstance(attributes.get("dist"), _DISTRIBUTION):
         # A distribution's own state holds source code, which its `__setstate__` would run.
-        if type(getattr(scipy.stats, family.name, None)) is type(family):
-            return Record(f"scipy.stats.{family.name}", {"args": value.args, "kwds": value.kwds})
-    elif type(value).__module__ == "sklearn.utils._metadata_requests" and not isinstance(
-        owner := attributes.get("owner", ""), str
-    ):
+        name = value.dist.name
+        if type(getattr(scipy.stats, name, None)) is not type(value.dist):
+            raise ValueError("only the distributions that scipy.stats names can be stored.")
+        return Record(f"scipy.stats.{name}", {"args": value.args, "kwds": value.kwds})
+    is_request = type(value).__module__ == "sklearn.utils._metadata_requests"
+    if is_request and not isinstance(attributes.get("owner", ""), str):
         # A request refers back to its estimator, to name it in messages. skops follows no cycles.
         value = copy.copy(value)
-        value.owner = type(owner).__name__
+        value.owner = type(value.owner).__name__
     return value
 
 

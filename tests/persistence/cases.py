@@ -47,7 +47,17 @@ def _samples(labels, seed):
 
 def probes():
     """Return unseen samples: two of each class."""
-    return _samples(tuple(np.arange(N_CLASSES).repeat(2)), 1)
+    return _samples(tuple(np.arange(N_CLASSES).repeat(2)), 1) | {"scans": _scans()}
+
+
+def _scans():
+    """Return a faint 7 with a blot and a far speck, and a steeply slanted 1, on grainy paper."""
+    scans = np.random.default_rng(0).normal(200, 6, (2, 48, 48))
+    for at in range(16):
+        scans[0, 6:8, 6 + at] = scans[0, 6 + at, 20 - at // 2 : 22 - at // 2] = 120
+        scans[1, 10 + at, 36 - 2 * at : 41 - 2 * at] = 60 + 4 * at
+    scans[0, 6:8, 6:8] = scans[0, 44:46, 44:46] = scans[0, 27, 15] = 0
+    return scans.round()
 
 
 def in_form(kind, arrays):
@@ -57,8 +67,8 @@ def in_form(kind, arrays):
         return ink if kind == "ink" else features.with_context(ink, np.arange(len(ink)) // 4)
     if kind == "gram":
         return arrays["table"] @ _samples(tuple(np.arange(24) % 4), 0)["table"].T
-    if kind == "images":
-        return arrays["images"]
+    if kind in ("images", "scans"):
+        return arrays[kind]
     rows = arrays["table" if "table" in kind else "images"]
     rows = rows.reshape(len(rows), -1)
     return pd.DataFrame(rows).add_prefix("x") if kind.startswith("named") else rows
@@ -232,6 +242,7 @@ def _image_cases():
     }.items():
         yield _case("rows", name, model.set_params(**flat), 16)
     yield _case("images", "gradients", image.GradientMaps(4, 3))
+    yield "scans/normalizer", image.ImageNormalizer(12).fit(_scans())
     yield "images/augmenter", image.ImageAugmenter(1, random_state=0)
 
 

@@ -6,10 +6,12 @@ kind of input, with `inputs.npz` and `answers.json`. The files of a released for
 """
 
 import json
+import re
 import shutil
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
 from sklearn.exceptions import NotFittedError
@@ -45,6 +47,13 @@ def read(version, name):
     return folder / f"{name}.skops", X, _answers(version)[name]
 
 
+def private_names(path):
+    """Return the private modules and classes of ours that a file mentions anywhere."""
+    with ZipFile(path) as archive:
+        found = re.findall(r"skstroke[\w.]*\._[\w.]*", archive.read("schema.json").decode())
+    return set(found) - {"skstroke._recognizers._network", "skstroke._recognizers._projection"}
+
+
 def parameters(model):
     """Return the parameters that are plain values, those of parts included."""
     plain = bool | int | float | str | None
@@ -58,6 +67,8 @@ def answers(model, X):
         found |= {name: getattr(model, name)(X) for name in METHODS if hasattr(model, name)}
     if hasattr(model, "transform") and getattr(model, "select_features", True):
         found["transform"] = model.transform(X[:2])
+    if hasattr(model, "paths"):
+        found["energies"] = np.concatenate([path.energies for path in model.paths(X[-2:])])
     if hasattr(model, "fit_resample"):
         found["fit_resample"] = model.fit_resample(X[:2], [0, 1])[0]
     return {

@@ -37,6 +37,7 @@ def test_a_stored_model_gives_its_answers_and_can_be_saved_again(version, name, 
     assert stored.parameters(model).items() >= expected["parameters"].items()
     assert_answers(found, expected["answers"], 1e-4)
     save(model, tmp_path / "again")
+    assert not stored.private_names(tmp_path / "again")
     assert_equal(stored.answers(load(tmp_path / "again"), X), found)
 
 
@@ -56,6 +57,11 @@ def test_a_stored_model_learns_new_classes(version, name, tmp_path):
         assert_array_equal(best[-4:], stored.new_labels(model))
     else:
         assert_answers(found, after, 0.05)  # The solver stops within its own tolerance.
+
+
+def test_the_search_for_private_names_finds_those_of_format_1():
+    path, _, _ = stored.read(1, "table/svc")
+    assert stored.private_names(path) == {"skstroke.svm._svc"}
 
 
 def test_the_default_estimators_of_format_1_give_their_answers():
