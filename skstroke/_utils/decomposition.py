@@ -1,4 +1,4 @@
-"""How many classes become binary tasks (the coding), and their margins class scores again."""
+"""Decompositions: from classes to binary tasks (encoding), and from their margins to scores."""
 
 from typing import NamedTuple
 
@@ -63,7 +63,7 @@ def encode(decomposition: str, n_classes: int) -> Coding:
 
 
 def match_tasks(decomposition: str, old_classes: np.ndarray, n_classes: int) -> np.ndarray:
-    """Return what the tasks among `old_classes` are numbered once there are `n_classes`."""
+    """Return the new number of each old task, once `old_classes` are among `n_classes`."""
     if decomposition == ONE_VS_ALL and n_classes > 2:
         return old_classes if len(old_classes) > 2 else old_classes[1:]
     first, second = (old_classes[side] for side in np.triu_indices(len(old_classes), 1))
@@ -86,7 +86,7 @@ def decode(decomposition: str, n_classes: int, margins: np.ndarray) -> np.ndarra
 
 
 def choose(decomposition: str, n_classes: int, margins: np.ndarray) -> np.ndarray:
-    """Return the class that `decode` scores highest, without confidences that change nothing."""
+    """Return the class that `decode` scores highest, computing confidences only to break ties."""
     if decomposition == CONFIDENCES or n_classes == 2:
         return winners(decode(decomposition, n_classes, margins))
     margins = np.ascontiguousarray(margins, np.float64)
@@ -127,6 +127,7 @@ def _highest_rows(scores: np.ndarray) -> np.ndarray:
     rows, highest = np.zeros(scores.shape[1], np.int64), np.empty(scores.shape[1])
     for row in range(len(scores)):
         for i in range(len(rows)):
+            # As in NumPy, the first NaN wins.
             wins = (row == 0) | (~(scores[row, i] <= highest[i]) & (highest[i] == highest[i]))
             rows[i], highest[i] = (row, scores[row, i]) if wins else (rows[i], highest[i])
     return rows

@@ -106,7 +106,8 @@ def single_threaded_blas() -> Iterator[None]:
         return
     with ExitStack() as stack:
         stack.callback(_holding.reset, _holding.set(True))
-        # Whoever finds it held must not "restore" that later, when the holder may have let go.
+        # Only a thread that finds BLAS unlimited sets the limit and restores it. Any other would
+        # "restore" a limit of one, perhaps after the first thread has lifted it.
         with _blas_lock(os.getpid()):
             if any(library.num_threads > 1 for library in _blas().lib_controllers):
                 stack.enter_context(_blas().limit(limits=1))

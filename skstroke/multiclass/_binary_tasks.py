@@ -40,7 +40,7 @@ from skstroke.multiclass._meta import (
 )
 from skstroke.multiclass._sharing import fit_shared
 
-_MAX_MARGINS = 1 << 24  # Held at once: a hundred classes give each sample five thousand.
+_MAX_MARGINS = 1 << 24  # The most to hold at once. A hundred classes have 5,000 for each sample.
 _THREADS_FROM = 1000  # Samples. Below that, starting threads costs more than it saves.
 _RULES = {"votes": VOTES, "confidence": CONFIDENCES}
 
@@ -50,7 +50,7 @@ class _BinaryTasks(MetaClassifier, ABC):
 
     n_jobs: int | None
     _trained: np.ndarray  # The places in `classes_` of the classes that the clones tell apart.
-    _columns: list[np.ndarray] | None  # Of a precomputed kernel: the samples that each task saw.
+    _columns: list[np.ndarray] | None  # For a precomputed kernel, each task's training samples.
 
     @abstractmethod
     def _choose_decomposition(self) -> str: ...

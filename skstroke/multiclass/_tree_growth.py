@@ -30,7 +30,7 @@ class Base(NamedTuple):
 
 
 class Node(NamedTuple):
-    """Training and validation rows, and the weight of the latter that the node's base misses."""
+    """Training and validation rows, and the weight of the node's validation errors, if known."""
 
     train: np.ndarray
     validation: np.ndarray
@@ -80,11 +80,8 @@ class Judge(NamedTuple):
             errors[side] = self._error(children[side])
         if not _is_less(sum(errors), error):
             return refusal
-        return (
-            feature,
-            threshold,
-            [c._replace(error=e) for c, e in zip(children, errors, strict=True)],
-        )
+        judged = [child._replace(error=own) for child, own in zip(children, errors, strict=True)]
+        return feature, threshold, judged
 
     def _unavoidable_error(self, node: Node) -> float:
         _, labels, weights = self.base.samples
@@ -98,7 +95,7 @@ class Judge(NamedTuple):
         try:
             fitted = self.base.fit(node.train)
             scores = class_scores(fitted, take_rows(self.base.table, node.validation))
-        except ValueError:  # Too few samples for this base. Any other cause recurs in the leaf.
+        except ValueError:  # Too few samples. Any other error is raised again by the leaf's fit.
             return np.inf
         is_wrong = (
             fitted.classes_[scores.argmax(axis=1)] != self.base.classes[labels[node.validation]]
@@ -112,11 +109,12 @@ def take_rows(table: Any, rows: np.ndarray) -> Any:
 
 
 def _is_less(error: float, other: float) -> bool:
-    return error < other * (1 - 1e-12)  # The same weights, summed in another order, are no gain.
+    # Beyond rounding, since the same weights summed in another order are no gain.
+    return error < other * (1 - 1e-12)
 
 
 def _drop_class_weights(estimator: Any, absent: set[Any]) -> None:
-    """Forget the weights of `absent` classes, which a classifier takes for a mistake."""
+    """Remove `absent` classes from `class_weight`, where they would raise an error."""
     if isinstance(estimator, Pipeline):
         _drop_class_weights(estimator[-1], absent)
     elif shares_work(getattr(estimator, "estimator", None)):

@@ -114,7 +114,8 @@ class KernelSVCCV(RefittedSearch):
         sample_weight: np.ndarray | None,
     ) -> list[list[Outcome]]:
         prefix = f"{self.estimator.steps[-1][0]}__"
-        # Grid values are the same objects in every candidate, and need be neither equal nor hashed.
+        # Group the candidates that set the earlier steps alike. Values are compared by identity,
+        # since they may be unhashable and the grid gives each candidate the same objects.
         sharing: dict[tuple[Any, ...], list[int]] = {}
         for index, candidate in enumerate(candidates):
             key = [(name, id(v)) for name, v in candidate.items() if not name.startswith(prefix)]

@@ -18,25 +18,18 @@ from sklearn.utils.parallel import Parallel, delayed
 from skstroke._utils.decomposition import count_tasks
 from skstroke._utils.threads import single_threaded_blas
 from skstroke._utils.validation import check_finite_matrix, check_sample_weight, encode_labels
-from skstroke.svm._gram import gram_pays, with_gram
-from skstroke.svm._held_out import predict_run
-from skstroke.svm._kernel import Kernel, Lifted
-from skstroke.svm._parameters import (
-    check_parameters,
-    class_weights,
-    make_kernel,
-    make_settings,
-)
-from skstroke.svm._path import Path
-from skstroke.svm._problem import Problem, Stack
-from skstroke.svm._solution import Solution
+from skstroke.svm._parameters import check_parameters, class_weights, make_kernel, make_settings
+from skstroke.svm._solver.kernel import Kernel, KernelData
+from skstroke.svm._solver.kernel_cache import gram_pays, with_gram
+from skstroke.svm._solver.path import Path, predict_along_path
+from skstroke.svm._solver.problem import Problem, Solution, Stack
 from skstroke.svm._svc import KernelSVC, warn_unless_converged
 
 _KERNEL_PARAMETERS = "kernel", "degree", "gamma", "coef0"
 
 
 class Outcome(NamedTuple):
-    """How a candidate did on a fold. The times are its share of its run's."""
+    """How a candidate did on a fold. A run's time is divided evenly among its candidates."""
 
     score: Any
     fit_time: float
@@ -84,7 +77,8 @@ class FoldScorer:
             for folds in self._fold_sets(svms[runs[0][0]])
         ]
         calls = [(X, [[svms[i] for i in run] for run in runs], folds) for runs, folds in jobs]
-        with single_threaded_blas():  # Only the thread that asks first gets its way.
+        # The limit is for the whole process, so it is set once here and not by each thread.
+        with single_threaded_blas():
             if len(calls) == 1:
                 results = [self._follow_path(*calls[0])]
             else:
@@ -112,7 +106,7 @@ class FoldScorer:
         return [list(runs.values()) for runs in paths.values()]
 
     def _variant(self, candidate: Mapping[str, Any]) -> KernelSVC:
-        # Not clone and set_params, which take as long as a small fold.
+        # Built directly, since `clone` and `set_params` take as long as fitting a small fold.
         if unknown := candidate.keys() - self._parameters.keys():
             raise ValueError(f"KernelSVC has no parameter called {', '.join(sorted(unknown))}.")
         svm = KernelSVC(**self._parameters | dict(candidate))
@@ -157,17 +151,17 @@ class FoldScorer:
             # Folds are together only if gamma does not depend on their samples.
             kernel = make_kernel(run[0], X if len(folds) > 1 else X[self.splits[folds[0]][0]])
             if has_gram:
-                lifted = with_gram(kernel.lift(X), svm.n_jobs)
+                data = with_gram(kernel.prepare(X), svm.n_jobs)
             else:
-                lifted = kernel.lift(X[stack.rows])
-            solved = path.solve(lifted, [svm.C for svm in run])
+                data = kernel.prepare(X[stack.rows])
+            solved = path.solve(data, [svm.C for svm in run])
             if self.scorer is None:  # Otherwise each model warns for itself.
                 warn_unless_converged(np.concatenate([solution.converged for solution in solved]))
             fit_time, by_fold = (time.perf_counter() - started) / len(run) / len(folds), []
             parts = zip(*map(stack.split, solved), strict=True)
             for fold, problem, solutions in zip(folds, stack.problems, parts, strict=True):
                 started, test = time.perf_counter(), self.splits[fold][1]
-                scores = self._score(X, test, run, kernel, lifted, problem, solutions)
+                scores = self._score(X, test, run, kernel, data, problem, solutions)
                 score_time = (time.perf_counter() - started) / len(run)
                 by_fold.append([Outcome(score, fit_time, score_time) for score in scores])
             outcomes += zip(*by_fold, strict=True)
@@ -179,12 +173,12 @@ class FoldScorer:
         test: np.ndarray,
         run: list[KernelSVC],
         kernel: Kernel,
-        lifted: Lifted,
+        data: KernelData,
         problem: Problem,
         solutions: Sequence[Solution],
     ) -> list[Any]:
         if self.scorer is None:
-            chosen = predict_run(X, test, kernel, lifted, problem, solutions, run[0].n_jobs)
+            chosen = predict_along_path(X, test, kernel, data, problem, solutions, run[0].n_jobs)
             is_right = chosen == self.labels[test]
             return (is_right @ self.weights[test] / self.weights[test].sum()).tolist()
         weights = {"sample_weight": self.weights[test]} if self.is_weighted else {}

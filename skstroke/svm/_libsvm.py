@@ -23,7 +23,7 @@ from skstroke.svm._libsvm_calls import KERNELS, Predictor, Solution, train
 from skstroke.svm._parameters import check_parameters, class_weights, make_kernel
 from skstroke.svm._svc import KernelSVC
 
-_MAX_MARGINS = 1 << 22  # Held at once.
+_MAX_MARGINS = 1 << 22  # The most margins to hold in memory at once.
 _MAX_KERNEL = float(np.finfo(np.float32).max) / 2  # libsvm caches kernel values as floats.
 
 
@@ -102,7 +102,8 @@ class LibSVC(ClassifierMixin, BaseEstimator):
         check_parameters(KernelSVC(**{name: getattr(self, name) for name in shared}))
         check_number("degree", self.degree, integer=True, at_most=np.iinfo(np.intc).max)
         check_option("probability", self.probability, (False, True))
-        self.__dict__.pop("classes_", None)  # Should this fit fail, its width is not the model's.
+        # Should this fit fail, the old model must not answer for the new number of features.
+        self.__dict__.pop("classes_", None)
         values, targets = validate_data(self, X, check_labels(y), dtype=np.float64)
         classes, labels = encode_labels(targets)
         if len(classes) < 2:

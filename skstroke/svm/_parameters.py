@@ -1,4 +1,4 @@
-"""From the parameters of `KernelSVC`, which are those of `SVC`, to what the solvers take."""
+"""From the parameters of `KernelSVC`, which are those of `SVC`, to what the solver takes."""
 
 import sys
 from typing import Any
@@ -8,8 +8,8 @@ from sklearn.utils.class_weight import compute_class_weight
 
 from skstroke._utils.decomposition import ONE_VS_ALL, VOTES
 from skstroke._utils.validation import check_number, check_option
-from skstroke.svm._kernel import KERNELS, Kernel, choose_origin
-from skstroke.svm._solution import Settings
+from skstroke.svm._solver.kernel import KERNELS, Kernel, choose_origin
+from skstroke.svm._solver.problem import Settings
 
 _MAX_STEPS = 100_000_000  # "No limit" must still end where rounding prevents convergence.
 _MAX_COST = 1e30
@@ -38,7 +38,7 @@ def make_kernel(svm: Any, X: np.ndarray) -> Kernel:
     """Return the kernel for the training set `X`."""
     gamma = svm.gamma
     if gamma == "scale":
-        with np.errstate(over="ignore", invalid="ignore"):  # Lifting such data raises.
+        with np.errstate(over="ignore", invalid="ignore"):  # `Kernel.prepare` refuses such data.
             variance = X.var(dtype=np.float64)
         gamma = 1 / (X.shape[1] * variance) if 1e-300 < variance < np.inf else 1.0
     elif gamma == "auto":
@@ -64,7 +64,8 @@ def class_weights(class_weight: Any, classes: np.ndarray, labels: np.ndarray) ->
         return np.ones(len(labels))
     present, codes = np.unique(labels, return_inverse=True)
     if isinstance(class_weight, dict):
-        # As in scikit-learn: a fold may lack a class, but a misspelt one leaves another unnamed.
+        # A key that is not in y may be a class that this fold lacks. As in scikit-learn, it counts
+        # as a mistake only if some class of y has no key.
         names = set(classes.tolist())
         if (unknown := class_weight.keys() - names) and names - class_weight.keys():
             raise ValueError(f"class_weight names classes that are not in y: {list(unknown)}.")

@@ -1,4 +1,4 @@
-"""The estimator in front of the solvers."""
+"""The estimator in front of the solver."""
 
 import warnings
 from typing import Any, Self
@@ -28,17 +28,11 @@ from skstroke._utils.validation import (
     encode_labels,
     merge_classes,
 )
-from skstroke.svm._kernel import Kernel
-from skstroke.svm._model import Model
-from skstroke.svm._parameters import (
-    check_parameters,
-    class_weights,
-    make_kernel,
-    make_settings,
-)
-from skstroke.svm._path import solve
-from skstroke.svm._problem import Problem
-from skstroke.svm._solution import Guess, Solution
+from skstroke.svm._parameters import check_parameters, class_weights, make_kernel, make_settings
+from skstroke.svm._solver.kernel import Kernel
+from skstroke.svm._solver.model import Model
+from skstroke.svm._solver.path import solve
+from skstroke.svm._solver.problem import Problem, Solution, WarmStart
 
 
 class KernelSVC(ClassifierMixin, BaseEstimator):
@@ -205,16 +199,19 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
         problem = Problem(np.arange(len(labels)), labels, weights, old.decomposition)
         if not np.isin(old_classes[self._trained], problem.classes).all():
             raise ValueError("partial_fit needs a model with support vectors in every class.")
-        guess = None
+        # The old solution is a valid start unless C has since been lowered below a coefficient.
+        warm_start = None
         if (np.abs(old.coefs.values) <= self.C * weights[old.coefs.rows]).all():
             places = problem.classes.searchsorted(old_classes[self._trained])
             tasks = match_tasks(old.decomposition, places, len(problem.classes))
             biases = np.zeros(problem.coding.n_tasks)
             biases[tasks] = old.biases
             rows = np.argsort(problem.rows)[old.coefs.rows]
-            guess = Guess(tasks.repeat(np.diff(old.coefs.offsets)), rows, old.coefs.values, biases)
+            warm_start = WarmStart(
+                tasks.repeat(np.diff(old.coefs.offsets)), rows, old.coefs.values, biases
+            )
         X = np.concatenate([old.vectors, X], dtype=old.vectors.dtype)
-        solution = solve(problem, X, old.kernel, self.C, make_settings(self), guess)
+        solution = solve(problem, X, old.kernel, self.C, make_settings(self), warm_start)
         self._adopt(X, known, old.kernel, problem, solution)
         if hasattr(self, "logit_offsets_"):
             self.logit_offsets_ = np.bincount(old_classes, self.logit_offsets_, len(known))
@@ -228,7 +225,7 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
         problem: Problem,
         solution: Solution,
     ) -> Self:
-        """Become the model that `solution` describes."""
+        """Set the fitted attributes from `solution`."""
         warn_unless_converged(solution.converged)
         support, self._model = Model.from_solution(X, kernel, problem, solution)
         self.classes_, self._trained, self.n_features_in_ = classes, problem.classes, X.shape[1]

@@ -10,20 +10,19 @@ from scipy.sparse import csr_array
 
 from skstroke._utils.decomposition import choose, decode, encode, match_tasks
 from skstroke._utils.exponential import exp2_in_place
-from skstroke.svm._active_set import subtract_sum
-from skstroke.svm._expansion import Expansion, SparseCoefs
-from skstroke.svm._gram import look_up_block, with_gram
-from skstroke.svm._kernel import DOUBLE, SINGLE, Kernel, choose_origin
-from skstroke.svm._linear import weight_vectors
-from skstroke.svm._ranking import top_positions
-from skstroke.svm._smo import gap_and_bias, minimize_on_block
+from skstroke.svm._solver.expansion import Expansion, SparseCoefs, weight_vectors
+from skstroke.svm._solver.kernel import DOUBLE, SINGLE, Kernel, choose_origin
+from skstroke.svm._solver.kernel_cache import look_up_block, with_gram
+from skstroke.svm._solver.ranking import top_positions
+from skstroke.svm._solver.smo import gap_and_bias, minimize_on_block
+from skstroke.svm._solver.working_set import subtract_sum
 from tests.svm import naive
 
 KERNELS = [("rbf", 0.3, 3, 0.0)] + [("poly", 0.1, degree, 0.5) for degree in (0, 1, 2, 3, 7, 9)]
 
 
-def lift(parameters, X):
-    return Kernel(*parameters, choose_origin(parameters[0], X)).lift(X)
+def prepare(parameters, X):
+    return Kernel(*parameters, choose_origin(parameters[0], X)).prepare(X)
 
 
 @pytest.mark.parametrize(("dtype", "rtol"), [(np.float32, 3e-7), (np.float64, 1e-15)])
@@ -43,7 +42,7 @@ def test_shared_sums(parameters, n_features, limit, error):
     dense = rng.normal(size=(5, len(X))) * (
         rng.random((5, len(X))) < [[0.9], [0], [0.02], [0.3], [1]]
     )
-    matrix, lifted, tasks = csr_array(dense), lift(parameters, X), np.array([3, 1, 0, 2])
+    matrix, data, tasks = csr_array(dense), prepare(parameters, X), np.array([3, 1, 0, 2])
     coefs = SparseCoefs(matrix.indptr.astype(int), matrix.indices.astype(int), matrix.data)
     for rows in rng.permutation(len(X))[:300], np.array([7]):
         sums = np.full((len(tasks), len(rows)), np.nan)
@@ -51,7 +50,7 @@ def test_shared_sums(parameters, n_features, limit, error):
         def keep(places, part, sums=sums):
             sums[:, places] = part
 
-        Expansion(lifted, coefs, tasks, limit).visit(keep, lifted, rows, 2)
+        Expansion(data, coefs, tasks, limit).visit(keep, data, rows, 2)
         expected = dense[tasks] @ naive.kernel(X, X[rows], *parameters)
         assert_allclose(sums, expected, atol=error * np.abs(expected).max())
 
@@ -59,7 +58,7 @@ def test_shared_sums(parameters, n_features, limit, error):
 @pytest.mark.parametrize("parameters", KERNELS[:4])
 def test_whole_matrix_and_its_blocks(parameters):
     X = np.random.default_rng(0).normal(size=(300, 4))
-    gram, rows = with_gram(lift(parameters, X), 2).gram, np.arange(299, 0, -9)
+    gram, rows = with_gram(prepare(parameters, X), 2).gram, np.arange(299, 0, -9)
     expected = np.pad(naive.kernel(X, X, *parameters), (0, 4))
     assert_allclose(gram, expected, rtol=1e-5, atol=1e-6)
     assert_array_equal(gram, gram.T)
@@ -76,9 +75,9 @@ def test_whole_matrix_and_its_blocks(parameters):
 def test_one_tasks_sum(has_gram, like, n_rows, parameters):
     rng = np.random.default_rng(0)
     X, centers, coefs = rng.normal(size=(300, 4)), np.arange(1, 300, 2), rng.normal(size=150)
-    lifted, rows, totals = lift(parameters, X), rng.permutation(300)[:n_rows], np.ones(n_rows)
-    lifted = with_gram(lifted, 1) if has_gram else lifted
-    subtract_sum(lifted, centers, coefs, rows, totals, like, np.zeros(1, bool))
+    data, rows, totals = prepare(parameters, X), rng.permutation(300)[:n_rows], np.ones(n_rows)
+    data = with_gram(data, 1) if has_gram else data
+    subtract_sum(data, centers, coefs, rows, totals, like, np.zeros(1, bool))
     expected = 1 - coefs @ naive.kernel(X[centers], X[rows], *parameters)
     assert_allclose(totals, expected, atol=1e-5 if like is SINGLE else 1e-12)
 
@@ -86,11 +85,11 @@ def test_one_tasks_sum(has_gram, like, n_rows, parameters):
 def test_weight_vectors_give_the_sums_of_a_linear_kernel():
     rng = np.random.default_rng(0)
     X, dense = rng.normal(size=(40, 3)), rng.normal(size=(4, 40)).clip(0)
-    matrix, lifted = csr_array(dense), lift(KERNELS[2], X)
-    centers, coefs = weight_vectors(lifted, SparseCoefs(matrix.indptr, matrix.indices, matrix.data))
+    matrix, data = csr_array(dense), prepare(KERNELS[2], X)
+    centers, coefs = weight_vectors(data, SparseCoefs(matrix.indptr, matrix.indices, matrix.data))
     parts = []
     expansion = Expansion(centers, coefs, np.arange(4), 0.0)
-    expansion.visit(lambda _, sums: parts.append(sums), lifted, np.arange(40), 1)
+    expansion.visit(lambda _, sums: parts.append(sums), data, np.arange(40), 1)
     assert_allclose(np.hstack(parts), dense @ naive.kernel(X, X, *KERNELS[2]))
 
 

@@ -6,7 +6,9 @@ from libsvm.svmutil import svm_predict, svm_train
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.svm import SVC
 
-from skstroke.svm import KernelSVC, _round
+from skstroke.svm import KernelSVC
+from skstroke.svm._solver import stages
+from skstroke.svm._solver.kernel_cache import SMALL_GRAM
 from tests.svm import naive
 
 KERNELS = {
@@ -65,25 +67,63 @@ def test_an_offset_changes_nothing(kernel, n_samples):
     assert_allclose(model.decision_function(X + 1e6), expected, atol=1e-3)
 
 
+# Samples, classes, parameters, and what the solver must be seen to do.
 ROUTES = {
-    "whole matrix": (1500, 6, {}),
-    "stages": (2500, 6, {"cache_size": 10}),
-    "two classes": (3000, 2, {}),
-    "many pairs": (2500, 12, {"cache_size": 10}),
-    "batches and small blocks": (1500, 4, {"cache_size": 0.04}),
-    "double precision": (1200, 3, {"tol": 1e-8}),
+    "small tasks": (240, 2, {}, set()),
+    "whole matrix": (1500, 6, {}, {"cache"}),
+    "matrix read by blocks": (2400, 13, {}, {"large cache", "cancellable"}),
+    "stages": (2500, 6, {"cache_size": 10}, {"stages"}),
+    "two classes": (3000, 2, {}, {"stages"}),
+    "many pairs": (3500, 12, {"cache_size": 10}, {"stages", "cancellable"}),
+    "batches and small blocks": (2400, 3, {"cache_size": 0.02}, {"stages", "batches", "blocks"}),
+    "double precision": (1200, 3, {"tol": 1e-8}, {"cache", "double"}),
 }
+
+
+@pytest.fixture
+def seen(monkeypatch):
+    """Collect the names of the routes that fits take."""
+    routes, states = set(), {}
+    advance_tasks, map_cancellably = stages.advance_tasks, stages.map_cancellably
+
+    def advance(data, state, tasks, costs, n_seen, limits, policy):
+        advance_tasks(data, state, tasks, costs, n_seen, limits, policy)
+        states[id(state)] = state
+        facts = {
+            "cache": 0 < len(data.gram) <= SMALL_GRAM,
+            "large cache": len(data.gram) > SMALL_GRAM,
+            "stages": n_seen.sum() < len(state.rows),
+            "batches": len(states) > 1,
+            "blocks": state.records["n_support"].max() > limits.max_block,
+            "double": state.records["needs_double"].all(),
+        }
+        routes.update(name for name, holds in facts.items() if holds)
+
+    def map_and_note(*arguments):
+        routes.add("cancellable")
+        return map_cancellably(*arguments)
+
+    monkeypatch.setattr(stages, "advance_tasks", advance)
+    monkeypatch.setattr(stages, "map_cancellably", map_and_note)
+    return routes
 
 
 @pytest.mark.parametrize("multi_class", ["ova", "ovo"])
 @pytest.mark.parametrize("kernel", ["poly", "rbf"])
 @pytest.mark.parametrize("route", ROUTES)
-def test_the_stopping_rule_holds_on_every_sample(route, kernel, multi_class):
-    n_samples, n_classes, options = ROUTES[route]
+def test_the_stopping_rule_holds_on_every_sample(route, kernel, multi_class, seen):
+    n_samples, n_classes, options, expected = ROUTES[route]
     X, y = naive.classes(n_samples, n_classes, class_sep=1.5)
     weights = np.random.default_rng(0).choice([0, 0.5, 1, 3], n_samples)
     model = KernelSVC(C=3, multi_class=multi_class, **KERNELS[kernel], **options)
     naive.assert_optimal(model.fit(X, y, weights), X, y, weights)
+    assert seen == expected
+
+
+def test_large_linear_tasks_do_without_the_cache(seen):
+    X, y = naive.classes(1800, 8, class_sep=2)
+    naive.assert_optimal(KernelSVC(C=0.1, **KERNELS["linear"]).fit(X, y), X, y)
+    assert seen == {"stages"}
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -127,7 +167,7 @@ def test_parameters_mean_what_they_do_in_svc(class_weight, gamma):
 
 @pytest.mark.parametrize("n_samples", [300, 3000])
 def test_a_small_problem_goes_on_after_a_pause(n_samples, monkeypatch):
-    monkeypatch.setattr(_round, "_WORK_BETWEEN_PAUSES", 200 * n_samples)
+    monkeypatch.setattr(stages, "_WORK_BETWEEN_PAUSES", 200 * n_samples)
     X, y = naive.classes(n_samples, 3)
     model = KernelSVC(C=5, gamma=0.3).fit(X, y)
     assert model.n_iter_.min() > 120

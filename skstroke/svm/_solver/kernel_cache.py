@@ -1,14 +1,14 @@
-"""The whole kernel matrix, for samples so few that looking values up beats computing them again."""
+"""The kernel cache: the whole kernel (Gram) matrix, where it is small enough to repay its cost."""
 
 import numpy as np
 
 from skstroke._utils.jit import jit
 from skstroke._utils.threads import map_threads
-from skstroke.svm._kernel import (
+from skstroke.svm._solver.kernel import (
     LANES,
-    LARGEST_SINGLE_SIZE,
+    LARGEST_SINGLE_NORM,
     SINGLE,
-    Lifted,
+    KernelData,
     aligned_empty,
     gather,
     gather_centers,
@@ -16,53 +16,53 @@ from skstroke.svm._kernel import (
     padded,
 )
 
-SMALL_GRAM = 1536  # Up to this many rows, the matrix serves as a block as it is.
-_THREAD_WORK = 50_000_000  # In multiplications.
+SMALL_GRAM = 1536  # Up to this many rows, SMO may run on the matrix itself, with no block copied.
+_TILE_WIDTH = 128
+_THREADS_FROM = 50_000_000  # Multiplications. Below that, starting threads does not pay.
 
 
 def gram_pays(n_samples: int, n_tasks: int, memory: int) -> bool:
-    """Tell whether the matrix fits, and enough tasks would use it."""
+    """Tell whether the matrix fits in `memory` bytes, and enough tasks would use it."""
+    # The matrix costs the same however many tasks read it. The curve is fitted to timings.
     return 4 * n_samples**2 <= memory and n_samples <= 150 * n_tasks**1.7
 
 
-def with_gram(lifted: Lifted, n_jobs: int | None) -> Lifted:
+def with_gram(data: KernelData, n_jobs: int | None) -> KernelData:
     """Add the matrix in single precision, as libsvm caches it, unless that would overflow.
 
-    It is padded with zeros to whole vectors.
+    It is padded with zeros to a multiple of `LANES`.
     """
-    if lifted.sizes.max() > LARGEST_SINGLE_SIZE:
-        return lifted
-    size, depth = lifted.points.shape
-    area = padded(size) ** 2
-    # Unlike numba, NumPy asks for huge pages, which are quicker to fill.
-    memory = aligned_empty(area, SINGLE) if size <= SMALL_GRAM else np.empty(area, np.float32)
-    gram, rows = memory.reshape(padded(size), -1), np.arange(size)
+    if data.norms.max() > LARGEST_SINGLE_NORM:
+        return data
+    size, depth = data.points.shape
+    # Allocated by NumPy, which unlike numba asks for huge pages: they are quicker to fill.
+    gram = np.empty((padded(size), padded(size)), np.float32)
+    rows, width = np.arange(size), _TILE_WIDTH
     gram[size:] = gram[:, size:] = 0
-    # Tiles on the diagonal are computed whole, which tells in a small matrix.
-    width = 80 if size <= SMALL_GRAM else 128
-    tiles = gather_centers(lifted.points, rows, width, SINGLE)
+    tiles = gather_centers(data.points, rows, width, SINGLE)
     map_threads(
-        lambda at: _fill_strip(gram, tiles, lifted, rows[at : at + width]),
-        range(0, size, width)[::-1],
-        n_jobs if size * size * (depth + 30) > _THREAD_WORK else 1,
+        lambda at: _fill_strip(gram, tiles, data, rows[at : at + width]),
+        range(0, size, width)[::-1],  # The longest strips first, so that threads end together.
+        n_jobs if size * size * (depth + 30) > _THREADS_FROM else 1,
     )
-    return lifted._replace(gram=gram)
+    return data._replace(gram=gram)
 
 
 @jit
-def _fill_strip(gram: np.ndarray, tiles: np.ndarray, lifted: Lifted, rows: np.ndarray) -> None:
+def _fill_strip(gram: np.ndarray, tiles: np.ndarray, data: KernelData, rows: np.ndarray) -> None:
     """Fill consecutive `rows` up to the diagonal, and their mirror image."""
     first, width = rows[0], tiles.shape[2]
-    points, buffer = gather(lifted.points, rows, gram[0]), aligned_empty(width**2, gram[0])
+    points, buffer = gather(data.points, rows, gram[0]), aligned_empty(width**2, gram[0])
     for start in range(0, first + 1, width):
-        values = kernel_values(tiles[start // width], points, lifted.degree, buffer)
+        values = kernel_values(tiles[start // width], points, data.degree, buffer)
         height = width if start < first else len(rows)
         for k in range(height):
             source, target = values[k], gram[start + k, first:]
             for i in range(len(rows)):
                 target[i] = source[i]
-        for low in range(0, height, LANES):  # A cache line of each target at a time.
-            # Within the diagonal tile, too, which is then symmetric.
+        # Mirror the tile, by cache lines. A tile on the diagonal is mirrored onto itself, since
+        # rounding may have made its two halves differ.
+        for low in range(0, height, LANES):
             for i in range(0 if start < first else low, len(rows)):
                 for k in range(low, min(low + LANES, height if start < first else i)):
                     gram[np.uint64(first + i), np.uint64(start + k)] = values[np.uint64(k), i]
@@ -70,7 +70,7 @@ def _fill_strip(gram: np.ndarray, tiles: np.ndarray, lifted: Lifted, rows: np.nd
 
 @jit
 def look_up_block(gram: np.ndarray, rows: np.ndarray, buffer: np.ndarray) -> np.ndarray:
-    """Return some rows and the same columns, padded with zeros to whole vectors."""
+    """Return `gram[rows][:, rows]` in `buffer`, padded with zeros to a multiple of `LANES`."""
     size = padded(len(rows))
     block = buffer[: size**2].reshape(size, size)
     for i in range(len(rows), size):
@@ -94,10 +94,10 @@ def subtract_looked_up(
             for i in range(len(rows)):
                 totals[i] -= coef * gram[center, np.uint64(rows[i])]
         return
-    # Whole rows stream from memory several times as fast as chosen entries.
+    # Whole rows are read several times as fast as scattered entries, so sum them, four at a time.
     sums = np.zeros(len(gram))
     last = len(centers) - 1
-    for k in range(0, len(centers), 4):  # Past the end, the last row counts with no weight.
+    for k in range(0, len(centers), 4):  # The last four is filled up with zero coefficients.
         a, b = np.uint64(centers[k]), np.uint64(centers[min(k + 1, last)])
         c, d = np.uint64(centers[min(k + 2, last)]), np.uint64(centers[min(k + 3, last)])
         coef_a, coef_b = np.float32(coefs[k]), np.float32(coefs[k + 1] if k + 1 <= last else 0)
@@ -115,7 +115,7 @@ def subtract_looked_up(
 def negated_sums(
     gram: np.ndarray, offsets: np.ndarray, centers: np.ndarray, coefs: np.ndarray, rows: np.ndarray
 ) -> np.ndarray:
-    """Return minus each task's kernel sum, over its `centers`, at `rows` of the same matrix."""
+    """Return `-coefs @ gram[centers][:, rows]` for each task of `SparseCoefs` arrays."""
     sums = np.zeros((len(offsets) - 1, len(rows)))
     for task in range(len(sums)):
         entries = slice(offsets[task], offsets[task + 1])

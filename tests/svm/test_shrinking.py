@@ -5,27 +5,27 @@ import pytest
 from numpy.testing import assert_allclose
 
 from skstroke.svm import KernelSVC
-from skstroke.svm._active_set import CONVERGED, Progress, Samples
-from skstroke.svm._kernel import Kernel
-from skstroke.svm._ledger import Members
-from skstroke.svm._task import Knowledge, _store
+from skstroke.svm._solver.kernel import Kernel
+from skstroke.svm._solver.shrinking import GradientBounds, _store
+from skstroke.svm._solver.state import Members
+from skstroke.svm._solver.working_set import CONVERGED, Progress, Subproblem
 from tests.svm import naive
 
 
 @pytest.mark.parametrize(("step", "shift"), [(0.4, 0.0), (0.0, 0.3), (0.4, -0.3)])
-def test_the_bound_on_slack_holds_and_is_reached(step, shift):
+def test_the_bound_on_gradients_holds_and_is_reached(step, shift):
     # On a line, Cauchy-Schwarz is an equality, and some sample loses all that the bound allows.
     x, signs = np.array([1.0, -2, 3, 3, -4, -4]), np.array([1.0, -1, 1, -1, 1, -1])
-    lifted = Kernel("linear", 1.0, 1, 0.0, np.zeros(1)).lift(x[:, np.newaxis])
+    data = Kernel("linear", 1.0, 1, 0.0, np.zeros(1)).prepare(x[:, np.newaxis])
     rows, old, change = np.arange(6), np.full(6, -1, np.float32), step * signs[:2]
     margins = change @ x[:2] * x + shift
-    members = Members(rows, lifted.sizes, signs, np.zeros(6), old.copy())
-    knowledge = Knowledge(np.ones(6, bool), old.copy())
+    members = Members(rows, data.norms, signs, np.zeros(6), old.copy())
+    known = GradientBounds(np.ones(6, bool), old.copy())
     bounds = np.minimum(signs[:2], 0), np.maximum(signs[:2], 0)
-    active = Samples(rows[:2], change, *bounds, (signs - margins)[:2])
+    active = Subproblem(rows[:2], change, *bounds, (signs - margins)[:2])
 
-    _store(lifted, members, knowledge, rows[:2], active, Progress(CONVERGED, 1, shift, 0.0), 1e-3)
-    room = (signs * margins - 1 - knowledge.least_slack)[2:]
+    _store(data, members, known, rows[:2], active, Progress(CONVERGED, 1, shift, 0.0), 1e-3)
+    room = (signs * margins - 1 - known.at_least)[2:]
     assert_allclose(room.min(), 0, atol=1e-5)
 
 

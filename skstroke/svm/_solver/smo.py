@@ -1,27 +1,29 @@
-"""Sequential minimal optimisation on a dense block of the kernel matrix.
+"""Sequential minimal optimisation (SMO) on a dense block of the kernel matrix.
 
-The dual is written in signed coefficients, `coef = y * alpha`, each between `lower` and `upper`
-and with a constant sum. Its gradient is the *residual* `y - f(x)`. At the optimum, no sample
-that can rise has a larger residual than one that can fall; libsvm stops when the largest such
-excess, the *gap*, is below the tolerance. Pairs are chosen by the second-order rule of Fan, Chen
-and Lin (2005).
+Each signed coefficient lies between `lower` and `upper`, which are 0 and C in the positive class,
+and -C and 0 in the negative one. Labels then drop out of Fan, Chen and Lin's (2005) formulas:
+
+- A sample's *residual*, `y - f(x)`, is their `-y * gradient`, less the bias.
+- Their `I_up` holds the samples whose coefficient can rise, and `I_low` those where it can fall.
+- The *gap* is their `m - M`: the highest residual in `I_up` minus the lowest in `I_low`. libsvm's
+  stopping rule is that the gap is below the tolerance.
 """
 
 import numpy as np
 
 from skstroke._utils.jit import jit
-from skstroke.svm._kernel import aligned_empty
+from skstroke.svm._solver.kernel import aligned_empty
 
 # A search for the largest float does not vectorise, but one for the largest integer does. So
 # candidates are ranked by the bits of a positive float32, with their position in the low bits.
 _POSITION_BITS = 13
 MAX_BLOCK = 1 << _POSITION_BITS
 _POSITION_MASK = MAX_BLOCK - 1
-_LEAST_CURVATURE = 1e-12
+_LEAST_CURVATURE = 1e-12  # The paper's tau, for kernels that are not positive definite.
 # Going a little past each pair's optimum zigzags less, and saves about a tenth of the steps.
 _OVERSHOOT = 1.15
-# Two samples often reach their bounds together. One that rounding left a hair inside would count
-# as free, and could alone decide the intercept.
+# A step this close to a bound is taken to reach it. Otherwise rounding could leave a coefficient
+# just inside, where it would count as free and might alone decide the bias.
 _REACHED = 1 - 1e-8
 
 
@@ -39,7 +41,11 @@ def _ranked(bits: np.int32, position: int) -> np.int32:
 def gap_and_bias(
     coef: np.ndarray, lower: np.ndarray, upper: np.ndarray, residuals: np.ndarray
 ) -> tuple[float, float]:
-    """Return how far the samples are from optimal, and what to add to the intercept."""
+    """Return the gap, and what to add to the bias.
+
+    As in libsvm, that is the mean residual of the free samples, which are strictly between their
+    bounds, or without any the middle of the gap.
+    """
     highest, lowest = -np.inf, np.inf
     free_total, n_free = 0.0, 0
     for i in range(len(coef)):
@@ -64,57 +70,63 @@ def minimize_on_block(
 ) -> int:
     """Improve `coef` in place until the gap is below `tol`, and return the number of steps.
 
-    Sample `s` has row and column `slots[s]` of `block`, which may have others too. `residuals` is
+    Pairs are chosen by WSS 3 of Fan, Chen and Lin: `i` has the highest residual in `I_up`, and `j`
+    is the sample of `I_low` with the largest `b**2 / a`, where `b = residual[i] - residual[j] > 0`
+    and `a = K(i, i) + K(j, j) - 2 * K(i, j)`. The best step is then `b / a`, clipped to the bounds.
+
+    Sample `s` has row and column `slots[s]` of `block`. Any other rows take no part. `residuals` is
     left as it was.
     """
     real = block.dtype.type
     size = len(block)
     memory, samples = aligned_empty(4 * size, block[0]), np.empty(size, np.int64)
-    gradient, diagonal = memory[:size], memory[size : 2 * size]
-    # Zero where the move is allowed and infinite where it is not: adding beats branching.
+    residual, diagonal = memory[:size], memory[size : 2 * size]
+    # Barriers are 0 for the samples in I_up (or I_low) and infinite for the others. Subtracting
+    # one excludes a sample without a branch, so that the loops vectorise.
     rise_barrier, fall_barrier = memory[2 * size : 3 * size], memory[3 * size :]
     for k in range(size):
-        gradient[k], diagonal[k], rise_barrier[k], fall_barrier[k] = 0, block[k, k], np.inf, np.inf
+        residual[k], diagonal[k], rise_barrier[k], fall_barrier[k] = 0, block[k, k], np.inf, np.inf
     for s, k in enumerate(slots):
-        samples[k], gradient[k] = s, residuals[s]
+        samples[k], residual[k] = s, residuals[s]
         rise_barrier[k] = 0 if coef[s] < upper[s] else np.inf
         fall_barrier[k] = 0 if coef[s] > lower[s] else np.inf
     i, highest = -1, -np.inf
     for k in slots:
-        if gradient[k] - rise_barrier[k] > highest:
-            i, highest = k, gradient[k]
+        if residual[k] - rise_barrier[k] > highest:
+            i, highest = k, residual[k]
     if i < 0:
         return 0
 
     for n_steps in range(max_steps):
-        row_i, top, own = block[i], gradient[i], diagonal[i]
+        row_i, top, own = block[i], residual[i], diagonal[i]
         widest = best = np.int32(0)
         for k in range(size):
-            excess = max(top - gradient[k] - fall_barrier[k], real(0))
+            excess = max(top - residual[k] - fall_barrier[k], real(0))
             curvature = max(own + diagonal[k] - row_i[k] - row_i[k], real(_LEAST_CURVATURE))
             widest = max(widest, _bits(excess))
             best = max(best, _ranked(_bits(excess * excess / curvature), k))
         gap = np.int32(widest).view(np.float32)
         j = int(best & _POSITION_MASK)
-        if gap < tol or best < MAX_BLOCK:
+        if gap < tol or best < MAX_BLOCK:  # In the second case, no pair gains anything.
             return n_steps
 
         row_j = block[j]
-        bend = np.float64(own) + diagonal[j] - 2.0 * row_i[j]
+        a = np.float64(own) + diagonal[j] - 2.0 * row_i[j]
         s, t = samples[i], samples[j]
         room_i, room_j = upper[s] - coef[s], coef[t] - lower[t]
-        step = min(_OVERSHOOT * (top - gradient[j]) / max(bend, _LEAST_CURVATURE), room_i, room_j)
+        step = min(_OVERSHOOT * (top - residual[j]) / max(a, _LEAST_CURVATURE), room_i, room_j)
         coef[s] = upper[s] if step >= _REACHED * room_i else coef[s] + step
         coef[t] = lower[t] if step >= _REACHED * room_j else coef[t] - step
         rise_barrier[i], fall_barrier[i] = 0 if coef[s] < upper[s] else np.inf, 0
         rise_barrier[j], fall_barrier[j] = 0, 0 if coef[t] > lower[t] else np.inf
 
-        # Measured from below the lowest residual, the ranking is as fine as the gap is small.
+        # Update the residuals and find the next i. Ranking needs positive values and keeps only
+        # their leading bits, so they are measured from a floor just below the residuals of I_low.
         floor, change = real(top - gap - gap), real(step)
         best = np.int32(0)
         for k in range(size):
-            gradient[k] -= change * (row_i[k] - row_j[k])
-            best = max(best, _ranked(_bits(gradient[k] - floor - rise_barrier[k]), k))
+            residual[k] -= change * (row_i[k] - row_j[k])
+            best = max(best, _ranked(_bits(residual[k] - floor - rise_barrier[k]), k))
         i = int(best & _POSITION_MASK) if best >= MAX_BLOCK else j
     return max_steps
 

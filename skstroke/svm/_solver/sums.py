@@ -1,32 +1,33 @@
-"""Sums of kernel values for many tasks at once, each value computed a single time."""
+"""Weighted sums of kernel values, for many tasks at once, with each value computed only once."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from skstroke._utils.jit import jit
-from skstroke.svm._kernel import (
+from skstroke.svm._solver.kernel import (
     LANES,
-    LARGEST_SINGLE_SIZE,
+    LARGEST_SINGLE_NORM,
     SINGLE_ROUNDING,
-    Lifted,
+    KernelData,
     aligned_empty,
     kernel_values,
     padded,
 )
 
-TILE_POINTS = 256
-_TILE_VALUES = 1 << 15  # So that they stay in cache.
+TILE_POINTS = 256  # Points that are multiplied with a tile of centres at a time.
+_TILE_VALUES = 1 << 15  # Kernel values in a tile: few enough to stay in the processor's cache.
 # Up to this many multiplications, OpenBLAS does not repack its operands, which saves a quarter.
 _SMALL_PRODUCT = 1_000_000
 
 
 class Terms(NamedTuple):
-    """Sparse coefficients in fours, ordered by tile of centres and then by task.
+    """The coefficients of some tasks, grouped by tile of centres, then by task, then in fours.
 
-    Term `t` adds `coefs[t]` times the kernel with centre `slots[t]` of its tile to `tasks[t // 4]`.
-    Reading and writing a task's sum is most of the cost, so even a four that is padded with zeros
-    is worth it.
+    Tile `k` has the fours between its two `tile_offsets`. Four `g` belongs to task `tasks[g]`, and
+    its terms are `4 * g` to `4 * g + 3`. Term `t` is `coefs[t]` times the kernel with the centre in
+    column `slots[t]` of the tile. Loading and storing a task's sum costs more than a term, so terms
+    are added four at a time, even if that takes padding with zeros.
     """
 
     tile_width: int
@@ -38,7 +39,7 @@ class Terms(NamedTuple):
 
 @jit
 def _tile_width(n_centers: int, n_points: int, depth: int) -> int:
-    """Divide centres evenly into tiles that suit `n_points` samples at a time."""
+    """Return a width that divides the centres evenly into tiles, for `n_points` at a time."""
     small = _SMALL_PRODUCT // (n_points * depth) // LANES * LANES
     most = min(small, _TILE_VALUES // n_points // LANES * LANES) if small >= 3 * LANES else 512
     n_tiles = max((n_centers + most - 1) // most, 1)
@@ -47,7 +48,8 @@ def _tile_width(n_centers: int, n_points: int, depth: int) -> int:
 
 @jit
 def _zero_terms(width: int, tile_offsets: np.ndarray) -> Terms:
-    size = tile_offsets[-1]  # Unsigned indices spare numba's check for negative ones.
+    size = tile_offsets[-1]
+    # Unsigned indices spare numba its check for negative ones, here and throughout the solver.
     tasks, slots = np.zeros(size, np.uint32), np.zeros(4 * size, np.uint32)
     return Terms(width, tile_offsets, tasks, slots, np.zeros(4 * size))
 
@@ -76,7 +78,7 @@ def arrange_terms(
     n_points: int,
     depth: int,
 ) -> tuple[np.ndarray, Terms]:
-    """Return the rows that `tasks` of a sparse matrix use, and their terms over those centres."""
+    """Return the rows that `tasks` use as centres, and their terms, from `SparseCoefs` arrays."""
     is_used = np.zeros(n_rows, np.int64)
     for task in tasks:
         for entry in range(offsets[task], offsets[task + 1]):
@@ -98,7 +100,7 @@ def arrange_terms(
         for position, task in enumerate(tasks):
             for entry in range(offsets[task], offsets[task + 1]):
                 tile = tile_of[rows[entry]]
-                if owners[tile] != position:
+                if owners[tile] != position:  # A new task starts a new four.
                     owners[tile], filled[tile] = position, (filled[tile] + 3) // 4 * 4
                 if is_counted:
                     term = 4 * tile_offsets[tile] + filled[tile]
@@ -114,22 +116,24 @@ def arrange_terms(
 
 @jit
 def single_precision_limit(
-    lifted: Lifted, offsets: np.ndarray, rows: np.ndarray, coefs: np.ndarray, error: float
+    data: KernelData, offsets: np.ndarray, rows: np.ndarray, coefs: np.ndarray, error: float
 ) -> float:
-    """Return the fragility up to which sums in single precision are off by less than `error`.
+    """Return the largest error scale at which a sample's sums may be single precision.
 
-    Each sum has the `rows` and `coefs` between two `offsets`.
+    Each sum has the `rows` and `coefs` between two `offsets`, and must be off by less than `error`.
+    Rounding errors are taken as independent, so that they add up to `SINGLE_ROUNDING * error_scale
+    * sqrt(sum((coefs * norms)**2))`.
     """
     largest = 0.0
     for task in range(len(offsets) - 1):
         square = 0.0
         for entry in range(offsets[task], offsets[task + 1]):
-            size = lifted.sizes[rows[entry]]
-            if size > LARGEST_SINGLE_SIZE:
+            norm = data.norms[rows[entry]]
+            if norm > LARGEST_SINGLE_NORM:
                 return -1.0
-            square += (coefs[entry] * size) ** 2
+            square += (coefs[entry] * norm) ** 2
         largest = max(largest, square)
-    return min(error / (SINGLE_ROUNDING * np.sqrt(largest)), LARGEST_SINGLE_SIZE)
+    return min(error / (SINGLE_ROUNDING * np.sqrt(largest)), LARGEST_SINGLE_NORM)
 
 
 @jit
@@ -153,7 +157,7 @@ def add_terms(
             a, b, c, d = slots[four, 0], slots[four, 1], slots[four, 2], slots[four, 3]
             coef_a, coef_b = real(coefs[four, 0]), real(coefs[four, 1])
             coef_c, coef_d = real(coefs[four, 2]), real(coefs[four, 3])
-            if width == 1:  # Entering the loop would cost more than the sum.
+            if width == 1:  # For one sample, setting up the SIMD loop costs more than the sum.
                 scores[task, 0] += (coef_a * values[a, 0] + coef_b * values[b, 0]) + (
                     coef_c * values[c, 0] + coef_d * values[d, 0]
                 )
@@ -162,3 +166,21 @@ def add_terms(
                 scores[task, i] += (coef_a * values[a, i] + coef_b * values[b, i]) + (
                     coef_c * values[c, i] + coef_d * values[d, i]
                 )
+
+
+@jit(vectorize=True)
+def subtract_linear(
+    points: np.ndarray, centers: np.ndarray, coefs: np.ndarray, rows: np.ndarray, totals: np.ndarray
+) -> None:
+    """Subtract `coefs @ K(centers, rows)` from `totals` through a weight vector, at degree 1."""
+    weights = np.zeros(points.shape[1])
+    for c, center in enumerate(centers):
+        coef, point = coefs[c], points[center]
+        for k in range(len(weights)):
+            weights[k] += coef * point[k]
+    weights[-2], weights[-1] = weights[-1], weights[-2]  # As in any centre.
+    for i, row in enumerate(rows):
+        total, point = 0.0, points[row]
+        for k in range(len(weights)):
+            total += weights[k] * point[k]
+        totals[i] -= total

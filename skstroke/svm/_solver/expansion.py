@@ -7,11 +7,12 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from skstroke._utils.threads import map_threads
-from skstroke.svm._kernel import DOUBLE, SINGLE, Lifted, gather, gather_centers
-from skstroke.svm._terms import TILE_POINTS, add_terms, arrange_terms
+from skstroke.svm._solver.kernel import DOUBLE, SINGLE, KernelData, gather, gather_centers
+from skstroke.svm._solver.sums import TILE_POINTS, add_terms, arrange_terms
 
-_WORK_PER_JOB = 40_000_000  # In multiplications.
-_MAX_SUMS = 1 << 19  # Of one chunk, so that they stay in cache.
+# Multiplications in a thread's job: about half a millisecond, far more than handing it over takes.
+_WORK_PER_JOB = 40_000_000
+_MAX_SUMS = 1 << 19  # Sums in a chunk: few enough to stay in the processor's cache.
 _LEAST_CHUNK = 32
 
 
@@ -30,19 +31,23 @@ class SparseCoefs(NamedTuple):
 
 def chunk_size(n_tasks: int, depth: int) -> int:
     """Return how many samples to compute at a time."""
-    most = TILE_POINTS * (2 if depth > 200 else 1)  # BLAS repacks wide centres for each chunk.
+    # BLAS copies the centres for each chunk, which larger chunks repay if the centres are long.
+    most = TILE_POINTS * (2 if depth > 200 else 1)
     return min(max(_MAX_SUMS // max(n_tasks, 1) // _LEAST_CHUNK, 1) * _LEAST_CHUNK, most)
 
 
 class Expansion:
-    """The kernel sums of some `tasks`, without intercepts.
+    """The kernel expansions `coef @ K(centers, x)` of some `tasks`, without their biases.
 
-    A sample is computed in single precision if its fragility is within `limit`, whatever its batch.
+    A sample is computed in single precision if its error scale is at most `limit`. That does not
+    depend on the other samples, so neither does its result.
     """
 
-    def __init__(self, lifted: Lifted, coefs: SparseCoefs, tasks: np.ndarray, limit: float) -> None:
-        n_rows, depth = lifted.points.shape
-        self.n_tasks, self._lifted, self._width = len(tasks), lifted, chunk_size(len(tasks), depth)
+    def __init__(
+        self, data: KernelData, coefs: SparseCoefs, tasks: np.ndarray, limit: float
+    ) -> None:
+        n_rows, depth = data.points.shape
+        self.n_tasks, self._data, self._width = len(tasks), data, chunk_size(len(tasks), depth)
         self.centers, self.terms = arrange_terms(*coefs, tasks, n_rows, self._width, depth)
         self._work = len(self.centers) * (depth + 16) + 4 * self.terms.coefs.size
         self._limit = limit
@@ -51,18 +56,21 @@ class Expansion:
     def visit(
         self,
         function: Callable[[np.ndarray, np.ndarray], None],
-        samples: Lifted,
+        samples: KernelData,
         rows: np.ndarray,
         n_jobs: int | None,
         cancelled: np.ndarray | None = None,
     ) -> None:
-        """Call `function(places, sums)` for chunks of places in `rows`; `sums` has a row a task."""
-        width, fragile = self._width, samples.fragility[rows] > self._limit
-        # Each job is worth about half a millisecond, so that its hand-over does not count.
+        """Call `function(places, sums)` on chunks of `rows`, from several threads.
+
+        `sums[t, k]` is the expansion of task `t` at row `rows[places[k]]` of `samples`.
+        """
+        width, needs_double = self._width, samples.error_scales[rows] > self._limit
         step = width * max(_WORK_PER_JOB // (width * self._work + 1), 1)
+        parts = (DOUBLE, needs_double.nonzero()[0]), (SINGLE, (~needs_double).nonzero()[0])
         jobs = [
             (like, self._tiles_like(like), part[at : at + step])
-            for like, part in ((DOUBLE, fragile.nonzero()[0]), (SINGLE, (~fragile).nonzero()[0]))
+            for like, part in parts
             for at in range(0, len(part), step)
         ]
 
@@ -81,6 +89,13 @@ class Expansion:
 
     def _tiles_like(self, like: np.ndarray) -> np.ndarray:
         if like.dtype not in self._tiles:  # Threads that race here only repeat the work.
-            points, width = self._lifted.points, self.terms.tile_width
+            points, width = self._data.points, self.terms.tile_width
             self._tiles[like.dtype] = gather_centers(points, self.centers, width, like)
         return self._tiles[like.dtype]
+
+
+def weight_vectors(data: KernelData, coefs: SparseCoefs) -> tuple[KernelData, SparseCoefs]:
+    """For a kernel of degree 1, replace each task's centres by their weighted sum."""
+    points = coefs.as_matrix(len(data.points)) @ data.points
+    norms, tasks = np.linalg.norm(points, axis=1), np.arange(len(points) + 1)
+    return KernelData(points, norms, norms, 1), SparseCoefs(tasks, tasks[:-1], np.ones(len(points)))

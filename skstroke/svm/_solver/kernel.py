@@ -1,7 +1,9 @@
 """Kernel values as one matrix product followed by one elementwise function.
 
-Each sample is *lifted* to `[a, h, 1]`. Its product with another one whose last two entries are
-swapped is `a·a' + h + h'`: the exponent of the RBF kernel, or the base of the polynomial one.
+A sample `x` is stored as the *point* `[a, h, 1]`, where `a` is `x` shifted and scaled. The other
+side of a product, a *centre*, has its last two entries swapped, so that the product is `a @ a' + h
++ h'`. With `h = -|a|**2 / 2` that is `-|a - a'|**2 / 2`, the RBF kernel's exponent in base 2. With
+`h = coef0 / 2` it is the base of the polynomial kernel.
 """
 
 import math
@@ -13,28 +15,28 @@ from skstroke._utils.exponential import LOG2_E, exp2_in_place
 from skstroke._utils.jit import jit
 
 KERNELS = "linear", "poly", "rbf"
-RBF = -1  # In place of a degree.
-LANES = 16  # Gathered rows are padded to whole vectors, so that loops have no remainder.
+RBF = -1  # The `degree` that stands for the RBF kernel.
+LANES = 16  # Floats in a cache line. Sizes are padded to it, so that SIMD loops have no remainder.
 SINGLE_ROUNDING = float(np.finfo(np.float32).eps) / 2
-LARGEST_SINGLE_SIZE = 1e12  # Beyond this, kernel values come close to overflowing a float32.
-_LARGEST_SIZE = 1e60
+LARGEST_SINGLE_NORM = 1e12  # Beyond this, kernel values come close to overflowing a float32.
+_LARGEST_ERROR_SCALE = 1e60
 _ORIGIN_SAMPLE = 20
 
-# A kernel is told which precision to work in by an empty array of that type.
+# Compiled functions work in the precision of their argument `like`, which may be one of these.
 SINGLE, DOUBLE = np.empty(0, np.float32), np.empty(0, np.float64)
 
 
-class Lifted(NamedTuple):
+class KernelData(NamedTuple):
     """Samples in the form from which kernel values are computed.
 
-    `sizes` bounds the length of each sample in the kernel's feature space. In single precision,
-    `K(i, j)` is off by about `SINGLE_ROUNDING * fragility[i] * sizes[j]`. `gram` may hold all
-    those values.
+    `norms[i]` is at least `sqrt(K(i, i))`, the sample's length in feature space. In single
+    precision, `K(i, j)` is off by about `SINGLE_ROUNDING * error_scales[i] * norms[j]`. `gram` is
+    the cached kernel matrix, or else empty.
     """
 
     points: np.ndarray
-    sizes: np.ndarray
-    fragility: np.ndarray
+    norms: np.ndarray
+    error_scales: np.ndarray
     degree: int
     gram: np.ndarray = np.empty((0, 0), np.float32)
 
@@ -48,7 +50,7 @@ class Kernel(NamedTuple):
     coef0: float
     origin: np.ndarray
 
-    def lift(self, X: np.ndarray) -> Lifted:
+    def prepare(self, X: np.ndarray) -> KernelData:
         """Prepare the rows of `X`, or raise if their kernel values would overflow."""
         if self.name == "rbf":
             scale, shift, degree = math.sqrt(2 * self.gamma * LOG2_E), 0.0, RBF
@@ -58,29 +60,35 @@ class Kernel(NamedTuple):
             scale, shift, degree = 1.0, 0.0, 1
         points = np.empty((len(X), X.shape[1] + 2))
         points[:, :-2] = X
-        lifted = Lifted(points, np.empty(len(X)), np.empty(len(X)), degree)
-        if not _lift_in_place(lifted, np.array(self.origin, np.float64), scale, shift):
+        data = KernelData(points, np.empty(len(X)), np.empty(len(X)), degree)
+        if not _prepare_in_place(data, np.array(self.origin, np.float64), scale, shift):
             raise ValueError(
                 "X has values so large that the kernel overflows. Scale the features, for "
                 "example with StandardScaler."
             )
-        return lifted
+        return data
 
 
 def choose_origin(kernel_name: str, X: np.ndarray) -> np.ndarray:
-    """Return the centre of `X` if the kernel allows it, since products cancel far from it."""
+    """Return a point amid `X` from which to measure samples, or zero for the polynomial kernel.
+
+    Far from the origin, large products nearly cancel and lose their precision. A shift changes
+    nothing for the RBF kernel and only the bias for the linear one, but it would change a
+    polynomial.
+    """
     if kernel_name == "poly":
         return np.zeros(X.shape[1])
-    # The mean of a few rows, without those so wild that they would drag it away from the rest.
+    # The mean of a few rows, without outliers: those ten times as far from the median as is usual.
     rows = X[:: len(X) // _ORIGIN_SAMPLE + 1].astype(np.float64)
-    with np.errstate(over="ignore", invalid="ignore"):  # Lifting such data raises.
+    with np.errstate(over="ignore", invalid="ignore"):  # `Kernel.prepare` refuses such data.
         reach = np.abs(rows - np.sort(rows, axis=0)[len(rows) // 2]).max(axis=1)
         return rows[reach <= 10 * np.sort(reach)[len(rows) // 2]].mean(axis=0)
 
 
 @jit(vectorize=True)
-def _lift_in_place(lifted: Lifted, origin: np.ndarray, scale: float, shift: float) -> bool:
-    points, sizes, fragility, degree, _ = lifted
+def _prepare_in_place(data: KernelData, origin: np.ndarray, scale: float, shift: float) -> bool:
+    """Turn samples into points, fill in their norms and error scales, and tell if all are safe."""
+    points, norms, error_scales, degree, _ = data
     n_features = len(origin)
     for i in range(len(points)):
         square = 0.0
@@ -90,20 +98,21 @@ def _lift_in_place(lifted: Lifted, origin: np.ndarray, scale: float, shift: floa
         points[i, n_features + 1] = 1.0
         if degree == RBF:
             points[i, n_features] = -square / 2
-            sizes[i], fragility[i] = 1.0, 1 + square / 2
+            norms[i], error_scales[i] = 1.0, 1 + square / 2
         else:
             points[i, n_features] = shift
-            sizes[i] = math.sqrt(square + 2 * abs(shift)) ** degree
-            # The power multiplies an error. That tells for an outlier, whose few like it dominate.
-            fragility[i] = sizes[i] * max(min(square / 4, 3.0 * degree), 1.0)
-        if not fragility[i] < _LARGEST_SIZE:
+            norms[i] = math.sqrt(square + 2 * abs(shift)) ** degree
+            # Raising to a power multiplies the relative error by the degree. Allow for that in
+            # long samples, whose sums have a few huge terms and so no errors that average out.
+            error_scales[i] = norms[i] * max(min(square / 4, 3.0 * degree), 1.0)
+        if not error_scales[i] < _LARGEST_ERROR_SCALE:
             return False
     return True
 
 
 @jit
 def padded(count: int) -> int:
-    """Round up to whole vectors."""
+    """Round up to a multiple of `LANES`."""
     return (count + LANES - 1) // LANES * LANES
 
 
@@ -117,7 +126,7 @@ def aligned_empty(size: int, like: np.ndarray) -> np.ndarray:
 
 @jit
 def gather(points: np.ndarray, rows: np.ndarray, like: np.ndarray) -> np.ndarray:
-    """Copy lifted `points[rows]` in the precision of `like`, padded with rows of zeros."""
+    """Copy `points[rows]` in the precision of `like`, padded with rows of zeros."""
     gathered = np.empty((padded(len(rows)), points.shape[1]), like.dtype)
     for i in range(len(rows)):
         source, target = points[rows[i]], gathered[i]
@@ -133,10 +142,14 @@ def gather(points: np.ndarray, rows: np.ndarray, like: np.ndarray) -> np.ndarray
 def gather_centers(
     points: np.ndarray, rows: np.ndarray, width: int, like: np.ndarray
 ) -> np.ndarray:
-    """Gather the other side of a product: swapped, and in tiles with a column for each row."""
+    """Copy `points[rows]` as centres, in tiles of `width` columns.
+
+    The last two entries of each are swapped. The result has shape `(n_tiles, depth, width)`, where
+    `depth` is the length of a point.
+    """
     depth = points.shape[1]
     tiles = np.zeros(((len(rows) + width - 1) // width, depth, width), like.dtype)
-    for first in range(0, len(rows), LANES):  # A cache line of each row of a tile at a time.
+    for first in range(0, len(rows), LANES):  # Transpose by cache lines.
         tile, slot = tiles[first // width], first % width
         group = rows[first : first + LANES]
         for k in range(depth):

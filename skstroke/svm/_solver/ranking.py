@@ -1,4 +1,4 @@
-"""The highest of many priorities, found by counting, which vectorises, and not by sorting."""
+"""Choosing the highest of many priorities, without sorting them."""
 
 import numpy as np
 
@@ -17,7 +17,8 @@ def _float_of_rank(rank: int) -> np.float32:
 def top_positions(priorities: np.ndarray, count: int) -> np.ndarray:
     """Return, in rising order, the positions of the highest float32 `priorities`.
 
-    There are at most `count`, and no more than 3% fewer. Priorities of -inf are never chosen.
+    There are at most `count`, and no more than 3% fewer. Priorities of -inf are never chosen. A
+    threshold is found by bisection: each trial only counts the values above it, which vectorises.
     """
     low, high = -_INFINITY_BITS - 1, _INFINITY_BITS
     n_ties = count
