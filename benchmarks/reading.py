@@ -1,6 +1,8 @@
 """How fast the readers are, and that their time and memory grow in step with their input."""
 
+import gzip
 import json
+import struct
 import tempfile
 import warnings
 import zipfile
@@ -82,6 +84,32 @@ def write_quickdraw(path: Path, ink: Ink) -> None:
     path.write_text("\n".join(map(json.dumps, drawings)))
 
 
+def write_quickdraw_binary(path: Path, ink: Ink) -> None:
+    with path.open("wb") as file:
+        for strokes in ink:
+            file.write(struct.pack("<Q2sbIH", 0, b"ZZ", 1, 0, len(strokes)))
+            for stroke in strokes:
+                axes = stroke.T.clip(0, 255).astype(np.uint8)
+                file.write(struct.pack("<H", len(stroke)) + axes.tobytes())
+
+
+def spaced(stroke: np.ndarray) -> str:
+    return " ".join(map(str, stroke.ravel().tolist()))
+
+
+def write_xournal(path: Path, ink: Ink) -> None:
+    layers = ("".join(f"<stroke>{spaced(s)}</stroke>" for s in strokes) for strokes in ink)
+    pages = "".join(f"<page><layer>{layer}</layer></page>" for layer in layers)
+    path.write_bytes(gzip.compress(f"<xournal>{pages}</xournal>".encode(), 1))
+
+
+def write_svg(path: Path, ink: Ink) -> None:
+    path.mkdir()
+    for number, strokes in enumerate(ink):
+        body = "".join(f'<path d="M{spaced(stroke)}"/>' for stroke in strokes)
+        (path / f"{number}.svg").write_text(f'<svg stroke="black" fill="none">{body}</svg>')
+
+
 def write_canvas(path: Path, ink: Ink) -> None:
     drawings = ([[{"x": x, "y": y} for x, y in s.tolist()] for s in strokes] for strokes in ink)
     path.write_text("\n".join(map(json.dumps, drawings)))
@@ -137,6 +165,9 @@ def scaling() -> None:
         ("UNIPEN", "ink.unipen", write_unipen, read_ink, ink),
         ("Gesture XML, a file each", "gestures", write_gestures, read_ink, ink),
         ("QuickDraw", "ink.ndjson", write_quickdraw, read_ink, ink),
+        ("QuickDraw, binary", "ink.bin", write_quickdraw_binary, read_ink, ink),
+        ("Xournal", "ink.xopp", write_xournal, read_ink, ink),
+        ("SVG, a file each", "drawings", write_svg, read_ink, ink),
         ("Canvas JSON", "ink.jsonl", write_canvas, read_ink, ink),
         ("CSV", "ink.csv", write_table, read_ink, ink),
         ("IDX", "images-idx3-ubyte", write_idx, read_images, images),

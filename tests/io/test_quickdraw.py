@@ -27,7 +27,7 @@ def test_the_label_is_in_the_name(read, name, label):
 
 @pytest.mark.parametrize(
     ("rest", "cause"),
-    [(DRAWING[:-1], "ends early, within drawing 2"), (bytes(20), "drawing 2 does")],
+    [(DRAWING[:-1], "ends early, within drawing 2"), (b"-" * 20, "drawing 2 does")],
 )
 def test_errors(read, rest, cause):
     with pytest.raises(ValueError, match=cause):

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+import struct
 from collections.abc import Iterator
 from itertools import count
 from typing import IO
@@ -13,8 +14,8 @@ from skstroke.io._ink._symbols import Symbol, check_size
 from skstroke.io._sources import File
 
 # A key of 8 bytes, a country, whether it was recognised, a time of 4 bytes, the number of strokes.
-HEADER = re.compile(rb".{8}[A-Z]{2}[\0\1].{4}(..)", re.DOTALL)
-_HEADER_BYTES = 17
+HEADER = re.compile(rb".{8}[A-Za-z]{2}[\0\1].{6}", re.DOTALL)
+_FIELDS = struct.Struct("<10xB4xH")
 # Browsers save full/binary/cat.bin as full_binary_cat.bin, and number a second download.
 _NAME = re.compile(r"(?:full[_/]binary[_/])?(.+?)(?: ?\(\d+\))?\.bin(?:\.\w+)?", re.IGNORECASE)
 
@@ -27,10 +28,11 @@ def read_quickdraw(file: File) -> Iterator[Symbol]:
             if not stream.peek(1):  # type: ignore[attr-defined]
                 return
             place = f"drawing {number}"
-            if (header := HEADER.match(_take(stream, _HEADER_BYTES, place))) is None:
+            recognised, n_strokes = _FIELDS.unpack(_take(stream, _FIELDS.size, place))
+            if recognised > 1:
                 raise ValueError(f"{place} does not start with QuickDraw's header")
             strokes, n_points = [], 0
-            for _ in range(int.from_bytes(header[1], "little")):
+            for _ in range(n_strokes):
                 size = int.from_bytes(_take(stream, 2, place), "little")
                 n_points += size
                 check_size(place, n_points)
