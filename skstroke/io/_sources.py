@@ -56,6 +56,8 @@ def fault_of_file(error: Exception) -> str:
     """Return why a file cannot be read, or raise if the machine ran out of memory or space."""
     if isinstance(error, OSError) and error.errno in _EXHAUSTED:
         raise error
+    if str(error).endswith("C error: out of memory"):  # pandas' parser raises a ValueError.
+        raise MemoryError(error) from None
     return str(error)
 
 

@@ -14,8 +14,9 @@ FOLDER = INPUTS / "apps-and-devices"
 EXPECTED = {
     name: [(symbol["label"], symbol["strokes"]) for symbol in result["symbols"]]
     for name, result in json.loads((FOLDER / "expected.json").read_bytes()).items()
-    if "symbols" in result and not name.endswith((".csv", ".json"))
+    if "symbols" in result
 }
+CAUSES = {"points-under-drawing.json": r"\[xs, ys\]", "thousands.tsv": r"1\.020.*thousands"}
 BINARY = "full_binary_hammer.bin"
 TEXTS = [name for name in EXPECTED if name != BINARY]
 
@@ -25,6 +26,17 @@ def test_symbols(name):
     assert contents(read_ink(FOLDER / name)) == EXPECTED[name]
     with (FOLDER / name).open("rb") as stream:
         assert contents(read_ink(stream)) == EXPECTED[name]
+
+
+@pytest.mark.parametrize("name", sorted(path.name for path in FOLDER.iterdir()))
+def test_every_file_has_its_case(name):
+    assert name in {*EXPECTED, *CAUSES, "expected.json"}
+
+
+@pytest.mark.parametrize("name", CAUSES)
+def test_errors(name):
+    with pytest.raises(ValueError, match=f"{name}: .*{CAUSES[name]}"):
+        read_ink(FOLDER / name)
 
 
 @pytest.mark.parametrize("name", TEXTS)

@@ -7,6 +7,7 @@ import os
 import tracemalloc
 
 import numpy as np
+import pandas as pd
 import pytest
 from PIL import Image
 
@@ -304,6 +305,15 @@ def test_running_out_of_memory_is_no_fault_of_the_file(folder, monkeypatch, erro
     monkeypatch.setattr(*step, fail)
     with pytest.raises(type(error)):
         read_ink(folder / source)
+
+
+def test_pandas_running_out_of_memory_is_no_fault_of_the_file(tmp_path, monkeypatch):
+    def fail(*args, **kwargs):
+        raise pd.errors.ParserError("Error tokenizing data. C error: out of memory")
+
+    monkeypatch.setattr(pd, "read_csv", fail)
+    with pytest.raises(MemoryError):
+        read_ink(write(tmp_path, {"a.csv": "x,y\n" + "1,2\n" * 50_000}))
 
 
 def test_accents_are_composed_in_labels_and_writers(tmp_path):

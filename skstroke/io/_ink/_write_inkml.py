@@ -57,7 +57,7 @@ def write_inkml(
     array(['<'], dtype=object)
     """
     target = Path(os.path.expanduser(path))  # noqa: PTH111  (a Path raises on "~notes.inkml")
-    if ARCHIVE.search(target.name):
+    if ARCHIVE.search(target.name) or target.suffix == ".Z":
         raise ValueError(f"{target} is the name of an archive: end it in .inkml or .inkml.gz.")
     ink = as_ink(ink)
     truths = _annotations("truth", "labels", labels, len(ink))
