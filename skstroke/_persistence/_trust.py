@@ -44,8 +44,6 @@ _PARTS = {
     "sklearn.tree._tree": "Tree",
     "sklearn.utils._bunch": "Bunch",
     "sklearn.utils._metadata_requests": "MetadataRequest MethodMetadataRequest",
-    "skstroke._recognizers._network": "Committee",
-    "skstroke._recognizers._projection": "Projection",
 }
 
 

@@ -1,24 +1,30 @@
 """The default recogniser of images."""
 
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.utils import Tags
 
-from skstroke._recognizers._base import Recognizer, split_features
-from skstroke._recognizers._projection import Block
+from skstroke._recognizers._composed import ComposedRecognizer
+from skstroke._recognizers._shell import Steps, Targets
 from skstroke._utils.images import Shape
+from skstroke.features import ScaledUnion
 from skstroke.image import GradientMaps, ImageAugmenter, ImageNormalizer
 from skstroke.svm import KernelSVC
 
 
-class DigitClassifier(Recognizer):
+class DigitClassifier(ComposedRecognizer):
     """Recognise images of handwritten digits, or of any other isolated symbols.
 
     Crops may have any size, margin, paper and pen. Each is normalised, described by its gradient
     maps and classified by an RBF support vector machine, which also learns from distorted copies
     of the training images. `default_parts` returns each of these parts, to inspect, or to change
     and pass back.
+
+    A crop without ink is always rejected, unless a class was taught with such crops: `predict`
+    gives `reject_label`, `score_samples` 0, and every class has the same probability.
 
     Parameters
     ----------
@@ -33,13 +39,16 @@ class DigitClassifier(Recognizer):
     n_components : int, default=160
         The most principal components of the features to keep.
     classifier : estimator, default=None
-        Anything with a `decision_function`. Its input has a total variance of 1.
+        Its input has a total variance of 1. One with a `decision_function` goes into a
+        `MarginClassifier`. One with only `predict_proba`, such as a network, answers alone.
     reject_below : float, default=0
         `predict` gives `reject_label` where `score_samples` is under this.
     reject_label : object, default=None
         None is -1 among numbers and "<rejected>" among text.
     image_shape : (int, int), default=None
         Height and width of flat rows that are not square. One of them may be -1.
+    max_stored_samples : int, default=1000
+        A model of up to this many samples keeps them, so that `partial_fit` can start afresh.
     random_state : int, RandomState or None, default=0
         Seeds the copies, and the subsets that the projection and the calibration use.
     n_jobs : int, default=-1
@@ -49,12 +58,23 @@ class DigitClassifier(Recognizer):
     ----------
     classes_, class_count_ : ndarray of shape (n_classes,)
         The labels, and how many training images each had.
+    estimator_ : Pipeline
+        What scores the classes: `features`, `projection` and `classifier`.
     preprocessor_, projection_, classifier_ : estimator
         The fitted parts.
+    detector_ : NoveltyDetector or None
+        What gives `score_samples`, unless the classifier's margins do.
     features_ : dict
         The fitted transformers, by name.
     temperature_ : float
         What scores are divided by before the softmax.
+
+    References
+    ----------
+    .. [1] C.-L. Liu, K. Nakashima, H. Sako and H. Fujisawa, "Handwritten digit recognition:
+       benchmarking of state-of-the-art techniques", Pattern Recognition 36, 2003.
+    .. [2] D. DeCoste and B. Schölkopf, "Training invariant support vector machines", Machine
+       Learning 46, 2002.
 
     Examples
     --------
@@ -77,6 +97,7 @@ class DigitClassifier(Recognizer):
         classifier: Any = None,
         reject_below: float = 0.0,
         reject_label: Any = None,
+        max_stored_samples: int = 1000,
         image_shape: Shape | None = None,
         random_state: Any = 0,
         n_jobs: int | None = -1,
@@ -88,6 +109,7 @@ class DigitClassifier(Recognizer):
         self.classifier = classifier
         self.reject_below = reject_below
         self.reject_label = reject_label
+        self.max_stored_samples = max_stored_samples
         self.image_shape = image_shape
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -113,31 +135,45 @@ class DigitClassifier(Recognizer):
     def _check_samples(self, X: Any, reset: bool) -> np.ndarray:
         """Return the normalised images, which have one size and can so be stacked and kept."""
         if reset:
-            normalizer = self._part("preprocessor")
+            normalizer = self._part("preprocessor").set_params(dtype="float32")
             if self.image_shape is not None:
                 normalizer.set_params(image_shape=self.image_shape)
             self.preprocessor_ = normalizer.fit(X)
         size = self.preprocessor_.size
-        return self.preprocessor_._transform(X, np.float32).reshape(-1, size, size)
+        return np.asarray(self.preprocessor_.transform(X)).reshape(-1, size, size)
 
-    def _augment(
-        self,
-        samples: np.ndarray,
-        y: np.ndarray,
-        class_sizes: np.ndarray,
-        n_classes: int,
-        rng: np.random.RandomState,
-    ) -> tuple[np.ndarray, np.ndarray]:
-        augmenter = self._seeded_augmenter(rng)
-        return augmenter._extend(samples, class_sizes, n_classes, np.float32)
+    def _compose(
+        self, samples: np.ndarray, y: np.ndarray, rng: np.random.RandomState
+    ) -> tuple[Steps, Any]:
+        self._rejects_blanks = not _has_blank_class(samples, y)
+        features = ScaledUnion(self._weighted_features(), standardize=False, n_jobs=self.n_jobs)
+        return self._assemble(features, y, rng)
 
-    def _fit_features(self, samples: np.ndarray, y: np.ndarray) -> list[Block]:
-        parts = split_features(self._part("features"))
-        self.features_ = {name: part.fit(samples, y) for name, (part, _) in parts.items()}
-        return [Block(weight) for _, weight in parts.values()]
+    def _make_augmenter(self, rng: np.random.RandomState) -> ImageAugmenter:
+        # Normalised ink is high, whatever the crops were.
+        return self._seeded_part("augmenter", rng).set_params(invert=False, image_shape=None)
 
-    def _extract(self, samples: np.ndarray) -> list[np.ndarray]:
-        return [np.asarray(part.transform(samples)) for part in self.features_.values()]
+    def _learn_on(self, samples: np.ndarray, targets: Targets, counts: dict[Any, int]) -> None:
+        is_new = ~np.isin(targets.y, list(counts))
+        self._rejects_blanks &= not _has_blank_class(samples[is_new], targets.y[is_new])
+        super()._learn_on(samples, targets, counts)
+
+    def _split(self, X: Any, size: int) -> tuple[int, Iterator[tuple[Any, Any]]]:
+        """Normalise a block at a time too, and pass over the crops without ink."""
+        if isinstance(X, list | tuple | np.ndarray | pd.DataFrame | pd.Series) and len(X) > size:
+            parts = (X[at : at + size] for at in range(0, len(X), size))
+            blocks = (self._check_samples(part, reset=False) for part in parts)
+            return len(X), self._without_blanks(blocks, size)
+        images = self._check_samples(X, reset=False)
+        return len(images), self._without_blanks([images], size)
+
+    def _without_blanks(
+        self, blocks: Iterable[np.ndarray], size: int
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        for number, images in enumerate(blocks):
+            rows = np.flatnonzero(images.any(axis=(1, 2)) | (not self._rejects_blanks))
+            if len(rows):
+                yield number * size + rows, images[rows]
 
     @property
     def n_features_in_(self) -> int:
@@ -153,3 +189,8 @@ class DigitClassifier(Recognizer):
         tags = super().__sklearn_tags__()
         tags.input_tags.three_d_array = True
         return tags
+
+
+def _has_blank_class(images: np.ndarray, y: np.ndarray) -> bool:
+    """Tell whether most images of some class hold no ink, as those of an empty box would."""
+    return bool((pd.Series(images.any(axis=(1, 2))).groupby(y).mean() < 0.5).any())

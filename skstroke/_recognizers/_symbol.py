@@ -1,63 +1,32 @@
 """The default recogniser of pen strokes."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
 from sklearn.pipeline import FeatureUnion
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import Tags
 
-from skstroke._ink import Ink, as_ink
-from skstroke._ink.transformers import map_chunks
-from skstroke._recognizers._base import Recognizer, split_features
-from skstroke._recognizers._projection import Block
+from skstroke._ink import Ink
+from skstroke._recognizers._composed import ComposedRecognizer
+from skstroke._recognizers._shell import Steps
+from skstroke._recognizers._symbol_copies import SymbolAugmenter
 from skstroke._utils.validation import check_option
-from skstroke.features import HBF49, DirectionMaps, Trajectory
-from skstroke.features._context_kernels import CONTEXT_NAMES
-from skstroke.features._even import transform_all
-from skstroke.features._turning import turning
-from skstroke.preprocessing import InkAugmenter, InkPreprocessor, Resampler
+from skstroke.features import HBF49, DirectionMaps, SymbolUnion, Trajectory
+from skstroke.features.hints import CONTEXT_NAMES, HintedInk, as_hinted_ink
+from skstroke.neural import CommitteeClassifier
+from skstroke.preprocessing import InkAugmenter, InkPreprocessor
 from skstroke.svm import KernelSVC
 
 # Copies fill each class up to this size. In larger classes they cost time and gain nothing.
 _CLASS_SIZE = 30
-_PACE = Block(0.3, standardize=True)
-_CONTEXT = Block(1.5, standardize=True)
-# How far a copy's pace and context stray from its source's, which would else mark its class.
-_JITTER = 0.3
-_TREMOR = Block(0.5, standardize=True)
-# So many training symbols lose their tremor, or smooth ink would be taken for large symbols.
-_COARSE_SHARE = 0.3
+_TREMOR_WEIGHT, _PACE_WEIGHT, _CONTEXT_WEIGHT = 0.5, 0.3, 1.5
 # Tremor and networks need this many symbols, and gain nothing on as few classes as the digits.
 _MANY_SYMBOLS, _FEW_CLASSES = 5000, 10
-# A network sees every row in so many further versions, whose hints stray so far.
-_N_VARIATIONS, _VARIATION_JITTER = 3, 0.1
 
 
-class _Coarsener(Resampler):
-    """Keep the shape of a symbol, but not its tremor."""
-
-    _parts_of_a_side = 8
-
-
-@dataclass
-class _Symbols:
-    """Ink, and what hints at each symbol's size: its pace, then any columns of context."""
-
-    ink: Ink
-    hints: np.ndarray
-
-    def __len__(self) -> int:
-        return len(self.ink)
-
-    def __getitem__(self, rows: slice | np.ndarray) -> "_Symbols":
-        return _Symbols(self.ink[rows], self.hints[rows])
-
-
-class SymbolClassifier(Recognizer):
+class SymbolClassifier(ComposedRecognizer):
     """Recognise handwritten symbols from raw pen strokes, with no settings to choose.
 
     One sample a class is enough, and so are the defaults for 100,000. Strokes are put in a
@@ -94,11 +63,14 @@ class SymbolClassifier(Recognizer):
     n_components : int, default=96
         The most principal components of the features to keep.
     classifier : estimator, default=None
-        Anything with a `decision_function`. Its input has a total variance of 1.
+        Its input has a total variance of 1. One with a `decision_function` goes into a
+        `MarginClassifier`. One with only `predict_proba`, such as a network, answers alone.
     reject_below : float, default=0
         `predict` gives `reject_label` where `score_samples` is under this.
     reject_label : object, default=None
         None is -1 among numbers and "<rejected>" among text.
+    max_stored_samples : int, default=1000
+        A model of up to this many samples keeps them, so that `partial_fit` can start afresh.
     random_state : int, RandomState instance or None, default=0
         Seeds the copies, the networks, and the subsets that the projection and the calibration use.
     n_jobs : int or None, default=-1
@@ -111,14 +83,27 @@ class SymbolClassifier(Recognizer):
         The labels, and how many training symbols each had.
     keep_direction_, tremor_ : bool
         What `keep_direction` and `tremor` came to.
+    estimator_ : Pipeline
+        What scores the classes: `features`, `projection` and `classifier`.
     preprocessor_, projection_, classifier_ : estimator
         The fitted parts.
+    detector_ : NoveltyDetector or None
+        What gives `score_samples`, unless the classifier's margins do.
     network_ : estimator or None
         The networks, if any.
     features_ : dict
         The fitted transformers, by name.
     temperature_ : float
         What scores are divided by before the softmax.
+
+    References
+    ----------
+    .. [1] A. Delaye and E. Anquetil, "HBF49 feature set: a first unified baseline for online
+       symbol recognition", Pattern Recognition 46, 2013.
+    .. [2] C.-L. Liu and X.-D. Zhou, "Online Japanese character recognition using trajectory-based
+       normalization and direction feature extraction", IWFHR, 2006.
+    .. [3] C. Guo, G. Pleiss, Y. Sun and K. Weinberger, "On calibration of modern neural
+       networks", ICML, 2017.
 
     Examples
     --------
@@ -129,11 +114,6 @@ class SymbolClassifier(Recognizer):
     >>> model.predict([[[(52, 90), (48, 10)], [(85, 45), (12, 53)]], [[(1, 1), (3, 8), (7, 0)]]])
     array(['+', 'v'], dtype='<U1')
     """
-
-    # What a model file without these stands for.
-    tremor: bool | str = "auto"
-    network: bool | str = "auto"
-    tremor_, _n_context_columns = False, 20
 
     def __init__(
         self,
@@ -150,6 +130,7 @@ class SymbolClassifier(Recognizer):
         classifier: Any = None,
         reject_below: float = 0.0,
         reject_label: Any = None,
+        max_stored_samples: int = 1000,
         random_state: Any = 0,
         n_jobs: int | None = -1,
     ) -> None:
@@ -165,6 +146,7 @@ class SymbolClassifier(Recognizer):
         self.classifier = classifier
         self.reject_below = reject_below
         self.reject_label = reject_label
+        self.max_stored_samples = max_stored_samples
         self.random_state = random_state
         self.n_jobs = n_jobs
 
@@ -208,111 +190,50 @@ class SymbolClassifier(Recognizer):
             if (part := getattr(self, name)) is not None and not hasattr(part, "transform"):
                 raise ValueError(f"{name} must be a transformer or None; got {part!r}.")
 
-    def _check_samples(self, X: Any, reset: bool) -> _Symbols:
-        has_context = isinstance(X, pd.DataFrame) and {"ink", *CONTEXT_NAMES} <= set(X.columns)
-        if self.context and not has_context:
-            raise ValueError(
-                "With context=True, X must be the DataFrame that "
-                "skstroke.features.with_context(ink, expression) returns."
-            )
-        ink = as_ink(X["ink"] if has_context else X)
-        starts = ink.stroke_offsets[ink.symbol_offsets, None]
-        hints = np.log(starts[1:] - starts[:-1] + 2)
+    def _check_samples(self, X: Any, reset: bool) -> HintedInk:
         if reset:
-            self._n_context_columns = len(CONTEXT_NAMES)
-        if self.context:
-            columns = CONTEXT_NAMES[: self._n_context_columns]
-            hints = np.hstack([hints, X[columns].to_numpy(np.float64)])
-            if not (finite := np.isfinite(hints).all(axis=1)).all():
-                raise ValueError(f"Sample {finite.argmin()} has NaN or infinity in its context.")
-        return _Symbols(ink, hints)
+            self._context_columns = list(CONTEXT_NAMES) if self.context else []
+        return as_hinted_ink(X, self._context_columns)
 
-    def _fit(self, samples: _Symbols, y: np.ndarray) -> Self:
+    def _compose(
+        self, samples: HintedInk, y: np.ndarray, rng: np.random.RandomState
+    ) -> tuple[Steps, Any]:
         if self.keep_direction == "auto":
             self.keep_direction_ = _share_of_reversed_classes(samples.ink, y) >= 1 / 20
         else:
             self.keep_direction_ = bool(self.keep_direction)
         self.tremor_ = _is_on(self.tremor, y)
-        return super()._fit(samples, y)
+        features = SymbolUnion(
+            self._weighted_features(),
+            self._part("preprocessor"),
+            tremor_weight=_TREMOR_WEIGHT * self.tremor_,
+            pace_weight=_PACE_WEIGHT * self.pace,
+            context_weight=_CONTEXT_WEIGHT * self.context,
+            n_jobs=self.n_jobs,
+        )
+        voter = None
+        if _is_on(self.network, y):
+            voter = CommitteeClassifier(random_state=rng.randint(2**31 - 1), n_jobs=self.n_jobs)
+        # Copies understate how a class scatters, so a small set needs more shrinkage.
+        return self._assemble(features, y, rng, 1 / 400 + 1 / (64 + len(y)), voter)
 
-    def _augment(
-        self,
-        samples: _Symbols,
-        y: np.ndarray,
-        class_sizes: np.ndarray,
-        n_classes: int,
-        rng: np.random.RandomState,
-    ) -> tuple[_Symbols, np.ndarray]:
-        augmenter = self._seeded_augmenter(rng)
-        augmenter._check_parameters()
-        # Not `fit_resample`, which would not count the symbols of earlier calls.
-        wanted = np.maximum(augmenter.min_class_size, (1 + augmenter.n_copies) * class_sizes)
-        copied = _rows_to_copy(class_sizes, wanted, rng)
-        ink = augmenter._extend(samples.ink, copied)
-        # A closed stroke cannot be oriented, so classes that need no filling need reversed copies.
-        is_full = (class_sizes >= augmenter.min_class_size) & (augmenter.min_class_size > 0)
-        backward = np.flatnonzero(is_full & (rng.random(len(y)) < augmenter.reverse))
-        ink = augmenter.set_params(reverse=1)._extend(ink, backward)
-        sources = np.concatenate([np.arange(len(y)), copied, backward])
-        hints = samples.hints[sources]
-        hints[len(y) :] += rng.normal(0, _JITTER, hints[len(y) :].shape)
-        return _Symbols(ink, hints), sources
+    def _make_augmenter(self, rng: np.random.RandomState) -> SymbolAugmenter:
+        return SymbolAugmenter(self._seeded_part("augmenter", rng), self.tremor_, rng)
 
-    def _degrade(self, rows: _Symbols, rng: np.random.RandomState) -> _Symbols:
-        if not self.tremor_:
-            return rows
-        is_coarse = rng.random(len(rows)) < _COARSE_SHARE
-        coarse = _Coarsener(n_jobs=self.n_jobs).transform(rows.ink[is_coarse])
-        places = np.where(is_coarse, len(rows) + is_coarse.cumsum() - 1, np.arange(len(rows)))
-        return _Symbols(Ink.concatenate([rows.ink, coarse])[places], rows.hints)
-
-    def _variations(
-        self, rows: _Symbols, y: np.ndarray, rng: np.random.RandomState
-    ) -> Iterator[_Symbols]:
-        if not _is_on(self.network, y) or len(pd.unique(y)) == 2:
-            return
-        augmenter = self._seeded_augmenter(rng)
-        if not augmenter.n_copies and not augmenter.min_class_size:
-            yield rows
-            return
-        # A seed of its own would give the same version each time.
-        augmenter.set_params(random_state=check_random_state(augmenter.random_state))
-        for _ in range(_N_VARIATIONS):
-            ink = Ink.concatenate(augmenter._copies(rows.ink, np.arange(len(rows))))
-            yield _Symbols(ink, rng.normal(rows.hints, _VARIATION_JITTER))
-
-    def _fit_features(self, samples: _Symbols, y: np.ndarray) -> list[Block]:
-        self.preprocessor_ = self._part("preprocessor")
-        ink = self.preprocessor_.fit_transform(samples.ink, y)
-        parts = split_features(self._part("features"))
-        self.features_ = {name: part.fit(ink, y) for name, (part, _) in parts.items()}
-        blocks = [
-            Block(weight, standardize=not isinstance(part, DirectionMaps | Trajectory))
-            for part, weight in parts.values()
-        ]
-        if self.tremor_:
-            blocks.append(_TREMOR)
-        return [*blocks, _PACE if self.pace else Block(0), _CONTEXT]
-
-    def _extract(self, samples: _Symbols) -> list[np.ndarray]:
-        ink = as_ink(self.preprocessor_.transform(samples.ink))
-        features = transform_all(self.features_.values(), ink, self.n_jobs)
-        if self.tremor_:
-            features.append(np.concatenate(map_chunks(turning, ink, self.n_jobs)))
-        return [*features, samples.hints[:, :1], samples.hints[:, 1:]]
-
-    def _shrinkage(self, n_samples: int) -> float:
-        return 1 / 400 + 1 / (64 + n_samples)  # Copies tell less of a class than writers do.
-
-    def _to_arrays(self, samples: _Symbols) -> list[np.ndarray]:
+    def _to_arrays(self, samples: HintedInk) -> list[np.ndarray]:
         return [*samples.ink.arrays, samples.hints]
 
-    def _join(self, arrays: list[np.ndarray], samples: _Symbols) -> _Symbols:
+    def _join(self, arrays: list[np.ndarray], samples: HintedInk) -> HintedInk:
         *ink, hints = arrays
-        return _Symbols(
+        return HintedInk(
             Ink.concatenate([Ink.from_arrays(*ink), samples.ink]),
             np.concatenate([hints, samples.hints]),
         )
+
+    @property
+    def preprocessor_(self) -> Any:
+        """The fitted preprocessor."""
+        return self.estimator_["features"].preprocessor_
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -324,14 +245,6 @@ def _is_on(option: bool | str, y: np.ndarray) -> bool:
     if option == "auto":
         return len(y) >= _MANY_SYMBOLS and len(pd.unique(y)) > _FEW_CLASSES
     return bool(option)
-
-
-def _rows_to_copy(
-    class_sizes: np.ndarray, min_class_size: int | np.ndarray, rng: np.random.RandomState
-) -> np.ndarray:
-    """Return the samples to copy, each as often as brings its class to about `min_class_size`."""
-    wanted = np.maximum(min_class_size / class_sizes - 1, 0)
-    return np.arange(len(wanted)).repeat((wanted + rng.random(len(wanted))).astype(np.intp))
 
 
 def _share_of_reversed_classes(ink: Ink, y: np.ndarray) -> float:

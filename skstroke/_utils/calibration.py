@@ -5,13 +5,14 @@ Scores that class weights have tilted also need an offset for each class, which 
 """
 
 import numpy as np
+import pandas as pd
 from scipy.optimize import minimize, minimize_scalar
 from scipy.special import log_softmax, softmax
 
 from skstroke._utils.scores import class_columns
 
-_N_FOLDS = 5
-ENOUGH_HELD_OUT = 2000  # One number needs no more.
+N_FOLDS = 5
+_ENOUGH_HELD_OUT = 2000  # One number needs no more.
 # With nothing to hold out, margins of 1 and -1 stand for odds of about 50 to 1.
 _DEFAULT_TEMPERATURE = 0.5
 _LOG_TEMPERATURE_BOUNDS = -7, 7
@@ -24,18 +25,19 @@ def held_out_splits(
 ) -> list[tuple[np.ndarray, np.ndarray]]:
     """Return stratified (train, test) rows, in as few folds as give enough held-out samples.
 
-    Every class stays in every training part, so one with a single group is never held out.
+    Rows of one group are held out together. Every class stays in every training part, so one
+    that falls into a single fold is never held out.
     """
     groups = np.arange(len(labels)) if groups is None else groups
     _, firsts, group_of = np.unique(groups, return_index=True, return_inverse=True)
-    _, group_labels, counts = np.unique(labels[firsts], return_inverse=True, return_counts=True)
-    order = np.random.default_rng(0).permutation(np.flatnonzero(counts[group_labels] > 1))
-    order = order[np.argsort(group_labels[order], kind="stable")]
-    group_folds = np.full(len(firsts), -1)
-    group_folds[order] = np.arange(len(order)) % _N_FOLDS
-    folds = group_folds[group_of]
-    n_folds = min(-(-ENOUGH_HELD_OUT * _N_FOLDS // max(len(order), 1)), _N_FOLDS, len(order))
-    return [(np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in range(n_folds)]
+    # Dealing out the groups class by class spreads each class over the folds.
+    order = np.random.default_rng(0).permutation(len(firsts))
+    order = order[np.argsort(labels[firsts[order]], kind="stable")]
+    folds = (np.argsort(order) % N_FOLDS)[group_of]
+    folds[pd.Series(folds).groupby(labels).transform("nunique").to_numpy() == 1] = -1
+    sizes = np.bincount(folds[folds >= 0])
+    needed = np.flatnonzero((sizes > 0) & (sizes.cumsum() - sizes < _ENOUGH_HELD_OUT))
+    return [(np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in needed]
 
 
 def fit_temperature(

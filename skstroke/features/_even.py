@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from skstroke._ink import Ink
+from skstroke._ink import as_ink
 from skstroke._ink.geometry import Strokes
 from skstroke._ink.transformers import InkFeatures, map_chunks
 from skstroke.preprocessing import BoxNormalizer, Resampler
@@ -28,24 +28,27 @@ class EvenFeatures(InkFeatures):
         """Return the features of a chunk of prepared symbols, whose points may be overwritten."""
 
 
-def transform_all(parts: Collection[Any], ink: Ink, n_jobs: int | None) -> list[np.ndarray]:
-    """Return the array of features that each of some transformers makes of the ink."""
-    if not all(
-        isinstance(part, EvenFeatures)
-        and type(part).transform is EvenFeatures.transform
-        and part._spaces_evenly()
-        for part in parts
-    ):
-        return [np.asarray(part.transform(ink)) for part in parts]
-    for part in parts:
+def transform_all(parts: Collection[Any], X: Any, n_jobs: int | None) -> list[np.ndarray]:
+    """Return the array of features that each of some transformers makes of `X`."""
+    sharing = [part for part in parts if _takes_even_ink(part)]
+    for part in sharing:
         part._check_parameters()
 
     def describe(points: np.ndarray, strokes: np.ndarray, symbols: np.ndarray) -> list[np.ndarray]:
         points, strokes = _space_evenly(points, strokes, symbols)
-        return [part._describe(points.copy(), strokes, symbols) for part in parts]
+        return [part._describe(points.copy(), strokes, symbols) for part in sharing]
 
-    chunks = map_chunks(describe, ink, n_jobs)
-    return [np.concatenate(blocks) for blocks in zip(*chunks, strict=True)]
+    chunks = map_chunks(describe, as_ink(X), n_jobs) if sharing else []
+    shared = map(np.concatenate, zip(*chunks, strict=True))
+    return [next(shared) if part in sharing else np.asarray(part.transform(X)) for part in parts]
+
+
+def _takes_even_ink(part: Any) -> bool:
+    return (
+        isinstance(part, EvenFeatures)
+        and type(part).transform is EvenFeatures.transform
+        and part._spaces_evenly()
+    )
 
 
 def _space_evenly(points: np.ndarray, strokes: np.ndarray, symbols: np.ndarray) -> Strokes:

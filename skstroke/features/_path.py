@@ -20,6 +20,7 @@ class _PathFeatures(EvenFeatures):
 
     normalization: str
     stretch: float
+    common_scale = True  # So `ScaledUnion` scales the columns together.
 
     def _check_parameters(self) -> None:
         check_option("normalization", self.normalization, ("moment", "box"))

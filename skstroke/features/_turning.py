@@ -12,7 +12,7 @@ from skstroke._utils.jit import jit
 
 _N_SEGMENTS, _N_PARTS = 64, 4
 _STRIDES = 1, 4
-# Under the root, which would else magnify the rounding of a straight line.
+# Added before the square root, which would otherwise magnify rounding errors on a straight line.
 _FLOOR = 0.1
 
 

@@ -1,12 +1,13 @@
 """Virtual samples: slightly distorted copies of images."""
 
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_consistent_length, check_random_state, column_or_1d
 
+from skstroke._utils.copies import count_copies
 from skstroke._utils.images import Shape, as_rows, check_images
 from skstroke._utils.jit import frozen
 from skstroke._utils.threads import map_ranges
@@ -51,6 +52,16 @@ class ImageAugmenter(BaseEstimator):
     n_jobs : int, default=-1
         Number of threads; -1 is all cores.
 
+    Attributes
+    ----------
+    sample_indices_ : ndarray of shape (n_rows,)
+        The input row behind each output row, by which to repeat weights or groups.
+
+    References
+    ----------
+    .. [1] D. DeCoste and B. Schölkopf, "Training invariant support vector machines", Machine
+       Learning 46, 2002.
+
     Examples
     --------
     >>> from sklearn.datasets import load_digits
@@ -90,50 +101,58 @@ class ImageAugmenter(BaseEstimator):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit_resample(self, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
-        """Return the images with their copies, stacked or flat as `X` is, and the labels."""
-        images, y = check_images(X, self.image_shape), column_or_1d(y)
-        check_consistent_length(images, y)
-        _, labels, counts = np.unique(y, return_inverse=True, return_counts=True)
-        if is_inverted := ink_is_low(images[:, np.newaxis], self.invert):
-            images = np.negative(images, dtype=np.float64)
-        out, sources = self._extend(images, counts[labels], len(counts), np.float64)
-        if is_inverted:
-            out *= -1
-        return out.reshape(-1, *as_rows(X)[1] or (images[0].size,)), y[sources]
-
-    def _extend(
-        self, images: np.ndarray, class_sizes: np.ndarray, n_classes: int, dtype: DTypeLike
+    def fit_resample(
+        self, X: Any, y: Any, class_counts: Mapping[Any, int] | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Return images of high ink followed by their copies, and the image behind each row."""
+        """Return the images with their copies, stacked or flat as `X` is, and the labels.
+
+        If `X` is one batch of a larger set, `class_counts` gives the size of every class.
+        """
+        images, y = self._check_input(X), column_or_1d(y)
+        check_consistent_length(images, y)
+        originals = np.arange(len(y))
+        copied = originals.repeat(count_copies(y, self._target_sizes, class_counts))
+        self.sample_indices_ = np.concatenate([originals, copied])
+        rows = images[self.sample_indices_]
+        self._distort(rows[len(y) :], images, check_random_state(self.random_state))
+        return _shaped_like(X, rows), y[self.sample_indices_]
+
+    def variations(self, X: Any) -> Iterator[np.ndarray]:
+        """Yield a new copy of all the images each time, or nothing if `n_copies` is 0."""
+        images, rng = self._check_input(X), check_random_state(self.random_state)
+        while self.n_copies:
+            self._distort(copies := images.copy(), images, rng)
+            yield _shaped_like(X, copies)
+
+    def _check_input(self, X: Any) -> np.ndarray:
+        """Check the parameters too, and return the images as floats."""
+        check_number("n_copies", self.n_copies, integer=True, at_least=0)
+        if self.max_samples is not None:
+            check_number("max_samples", self.max_samples, integer=True, at_least=1)
         check_number("rotation", self.rotation, at_least=0, at_most=180)
         for name in "shift", "scale", "shear", "bend", "thickness":
             check_number(name, getattr(self, name), at_least=0, at_most=1)
-        rng, originals = check_random_state(self.random_state), np.arange(len(images))
-        sources = originals.repeat(self._count_copies(class_sizes, n_classes, rng))
-        fields = frozen(self._draw_fields(rng, len(sources)))
-        growths = frozen(2 * self.thickness * rng.uniform(-1, 1, len(sources)))
-        out = np.empty((len(images) + len(sources), *images.shape[1:]), dtype)
-        out[: len(images)], copies = images, out[len(images) :]
+        images = check_images(X, self.image_shape)
+        return images if images.dtype == np.float32 else images.astype(np.float64, copy=False)
 
-        def fill(start: int, stop: int) -> None:
-            part, warped = slice(start, stop), np.empty((stop - start, *images.shape[1:]))
-            warp(frozen(images[sources[part]]), warped, fields[part], growths[part])
-            copies[part] = warped
+    def _target_sizes(self, sizes: np.ndarray) -> np.ndarray:
+        share = np.inf if self.max_samples is None else self.max_samples // len(sizes)
+        return np.clip(share, sizes, (1 + self.n_copies) * sizes)
 
-        map_ranges(fill, len(sources), 1 + PIXELS_PER_CHUNK // images[0].size, self.n_jobs)
-        return out, np.concatenate([originals, sources])
+    def _distort(
+        self, copies: np.ndarray, originals: np.ndarray, rng: np.random.RandomState
+    ) -> None:
+        """Distort `copies` in place. The `originals` show whether ink is lower than paper."""
+        sign = -1.0 if ink_is_low(originals[:, np.newaxis], self.invert) else 1.0
+        fields = frozen(self._draw_fields(rng, len(copies)))
+        growths = frozen(2 * self.thickness * rng.uniform(-1, 1, len(copies)))
 
-    def _count_copies(
-        self, class_sizes: np.ndarray, n_classes: int, rng: np.random.RandomState
-    ) -> int | np.ndarray:
-        """Return how often to copy each image, given the size of its class."""
-        check_number("n_copies", self.n_copies, integer=True, at_least=0)
-        if self.max_samples is None:
-            return self.n_copies
-        check_number("max_samples", self.max_samples, integer=True, at_least=1)
-        room = np.clip(self.max_samples / (n_classes * class_sizes) - 1, 0, self.n_copies)
-        return (room + rng.random(len(room))).astype(np.intp)
+        def distort(start: int, stop: int) -> None:
+            part, warped = slice(start, stop), np.empty((stop - start, *copies.shape[1:]))
+            warp(frozen(sign * copies[part]), warped, fields[part], growths[part])
+            np.multiply(warped, sign, out=copies[part])
+
+        map_ranges(distort, len(copies), 1 + PIXELS_PER_CHUNK // originals[0].size, self.n_jobs)
 
     def _draw_fields(self, rng: np.random.RandomState, n_fields: int) -> np.ndarray:
         """Draw displacements in the form that `warp` takes."""
@@ -147,3 +166,8 @@ class ImageAugmenter(BaseEstimator):
         linear[:, 0, 1] = draw(self.shear)
         parts = draw(2 * self.shift, 2, 1), turn @ linear - np.eye(2), draw(self.bend, 2, 3)
         return np.concatenate(parts, axis=2)
+
+
+def _shaped_like(X: Any, images: np.ndarray) -> np.ndarray:
+    """Flatten the images if `X` holds flat rows."""
+    return images if as_rows(X)[1] else images.reshape(len(images), -1)

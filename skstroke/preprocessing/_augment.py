@@ -1,14 +1,15 @@
 """More training ink from the ink at hand."""
 
+from collections.abc import Iterator, Mapping
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_random_state
 
 from skstroke._ink import Ink, as_ink, take_ranges
 from skstroke._ink.transformers import CHUNK_SIZE
+from skstroke._utils.copies import count_copies
 from skstroke._utils.threads import map_ranges
 from skstroke._utils.validation import check_number
 from skstroke.preprocessing._kernels import distort
@@ -54,6 +55,12 @@ class InkAugmenter(BaseEstimator):
     sample_indices_ : ndarray of shape (n_rows,)
         The input row behind each output row, by which to repeat weights, groups or context.
 
+    References
+    ----------
+    .. [1] H. Mouchère and E. Anquetil, "Synthèse de caractères manuscrits en-ligne pour la
+       reconnaissance de l'écriture", Colloque International Francophone sur l'Écrit et le
+       Document, 2006.
+
     Examples
     --------
     >>> from skstroke.preprocessing import InkAugmenter
@@ -95,7 +102,7 @@ class InkAugmenter(BaseEstimator):
         for name, limit in (limits | {"shuffle": 1, "reverse": 1}).items():
             check_number(name, getattr(self, name), at_least=0, at_most=limit)
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, class_counts: Mapping[Any, int] | None = None) -> Self:
         """Check the input and choose the rows to copy, without making the copies."""
         self._check_parameters()
         ink = as_ink(X)
@@ -104,15 +111,19 @@ class InkAugmenter(BaseEstimator):
                 f"y must hold one label for each of the {len(ink)} symbols, but its shape is "
                 f"{np.shape(y)}."
             )
-        rows = [np.tile(np.arange(len(ink)), 1 + self.n_copies)]
-        classes, _ = pd.factorize(np.asarray(y), use_na_sentinel=False)
-        shortfalls = self.min_class_size - np.bincount(classes) * (1 + self.n_copies)
-        for small in np.flatnonzero(shortfalls > 0):
-            rows.append(np.resize(np.flatnonzero(classes == small), shortfalls[small]))
-        self.sample_indices_ = np.concatenate(rows)
+        counts = count_copies(
+            y,
+            lambda sizes: np.maximum((1 + self.n_copies) * sizes, self.min_class_size),
+            class_counts,
+        )
+        # The originals, then the first copy of each, then the second, and so on.
+        rounds = range(counts.max(initial=0) + 1)
+        self.sample_indices_ = np.concatenate([np.flatnonzero(counts >= k) for k in rounds])
         return self
 
-    def fit_resample(self, X: Any, y: Any) -> tuple[Ink, np.ndarray]:
+    def fit_resample(
+        self, X: Any, y: Any, class_counts: Mapping[Any, int] | None = None
+    ) -> tuple[Ink, np.ndarray]:
         """Return the symbols followed by their copies, and the labels of both.
 
         Parameters
@@ -121,6 +132,8 @@ class InkAugmenter(BaseEstimator):
             The training symbols.
         y : array-like of shape (n_symbols,)
             Their labels.
+        class_counts : dict, optional
+            The size of every class, if `X` is one batch of a larger set.
 
         Returns
         -------
@@ -128,16 +141,19 @@ class InkAugmenter(BaseEstimator):
         y_resampled : ndarray of shape (n_rows,)
         """
         ink = as_ink(X)
-        rows = self.fit(ink, y).sample_indices_
-        return self._extend(ink, rows[len(ink) :]), np.asarray(y)[rows]
+        rows = self.fit(ink, y, class_counts).sample_indices_
+        copies = self._copies(ink, rows[len(ink) :], check_random_state(self.random_state))
+        return Ink.concatenate([ink, *copies]), np.asarray(y)[rows]
 
-    def _extend(self, ink: Ink, sources: np.ndarray) -> Ink:
-        """Return the ink followed by a copy of each of the symbols `sources`."""
-        return Ink.concatenate([ink, *self._copies(ink, sources)])
+    def variations(self, X: Any) -> Iterator[Ink]:
+        """Yield a new copy of all the symbols each time, or nothing if no copies are asked for."""
+        self._check_parameters()
+        ink, rng = as_ink(X), check_random_state(self.random_state)
+        while self.n_copies or self.min_class_size:
+            yield Ink.concatenate(self._copies(ink, np.arange(len(ink)), rng))
 
-    def _copies(self, ink: Ink, sources: np.ndarray) -> list[Ink]:
+    def _copies(self, ink: Ink, sources: np.ndarray, rng: np.random.RandomState) -> list[Ink]:
         """Return a copy of each of the symbols `sources`, in batches."""
-        rng = check_random_state(self.random_state)
         seeds = rng.randint(2**31 - 1, size=len(sources) // CHUNK_SIZE + 1)
 
         def copy(start: int, stop: int) -> Ink:

@@ -60,11 +60,11 @@ class Resampler(InkStep):
 
     Parameters
     ----------
-    spacing : {"auto", "thesis"} or float, default="auto"
+    spacing : {"auto", "coarse", "thesis"} or float, default="auto"
         The distance between points, along the stroke. "auto" is a sixteenth of the symbol's
-        longer side, so 8 after `BoxNormalizer`. "thesis" is 0.9 times the stroke's length over its
-        number of points, and so follows the device's rate. A number is in the units of the ink,
-        and is refused if it would multiply the points beyond reason.
+        longer side, so 8 after `BoxNormalizer`, and "coarse" is an eighth. "thesis" is 0.9 times
+        the stroke's length over its number of points, and so follows the device's rate. A number
+        is in the units of the ink, and is refused if it would multiply the points beyond reason.
     n_jobs : int or None, default=-1
         The number of threads; -1 uses every core.
 
@@ -80,15 +80,13 @@ class Resampler(InkStep):
     array([0., 2., 4., 6.])
     """
 
-    _parts_of_a_side = 16
-
     def __init__(self, spacing: str | float = "auto", *, n_jobs: int | None = -1) -> None:
         self.spacing = spacing
         self.n_jobs = n_jobs
 
     def _check_parameters(self) -> None:
         if isinstance(self.spacing, str):
-            check_option("spacing", self.spacing, ("auto", "thesis"))
+            check_option("spacing", self.spacing, ("auto", "coarse", "thesis"))
         else:
             check_number("spacing", self.spacing, above=0)
 
@@ -97,10 +95,9 @@ class Resampler(InkStep):
         lengths = arcs[strokes[1:] - 1]
         if self.spacing == "thesis":
             parts = (strokes[1:] - strokes[:-1]) / 0.9
-        elif self.spacing == "auto":
-            parts = (
-                self._parts_of_a_side * lengths / _kernels.symbol_sizes(points, strokes, symbols)
-            )
+        elif isinstance(self.spacing, str):
+            parts_of_a_side = 16 if self.spacing == "auto" else 8
+            parts = parts_of_a_side * lengths / _kernels.symbol_sizes(points, strokes, symbols)
         else:
             if lengths.sum() > float(self.spacing) * (_MAX_NEW_POINTS + _MAX_GROWTH * len(points)):
                 raise ValueError(

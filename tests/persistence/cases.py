@@ -15,6 +15,7 @@ from skstroke import DigitClassifier, Ink, SymbolClassifier, features, image, ne
 from skstroke import preprocessing as steps
 from skstroke.datasets import make_symbols
 from skstroke.multiclass import OneVsAllClassifier, OneVsOneClassifier, TreeDecompositionClassifier
+from skstroke.neural import CommitteeClassifier
 from skstroke.selection import GeneticSearchCV
 from skstroke.svm import KernelSVC, KernelSVCCV, LibSVC
 from skstroke.tree import TwoingTreeClassifier
@@ -123,6 +124,10 @@ def _symbol_cases():
         "meta_classifier": {"classifier": OneVsOneClassifier(SVC())},
     }.items():
         yield _case("ink", f"symbols_{name}", _symbols(**settings), 12)
+    alone = _symbols(classifier=CommitteeClassifier(), max_stored_samples=0)
+    yield _case("ink", "symbols_network_alone", alone, 12)
+    known = {"sample_weight": np.arange(12) % 4, "groups": np.arange(12) // 4}
+    yield _case("ink", "symbols_weights_and_writers", _symbols(), 12, **known)
     yield _case("ink", "symbols_two_classes", _symbols(network=True), 6, 2)
     yield _case("ink", "symbols_one_sample_each", _symbols(), 4)
     yield _case("ink", "symbols_integers", _symbols(reject_below=0.6), 12, 4, [7, 3, 20, 5])

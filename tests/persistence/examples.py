@@ -6,11 +6,15 @@ from pkgutil import iter_modules
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.model_selection import StratifiedKFold
+from sklearn.preprocessing import StandardScaler
 from sklearn.utils import get_tags
 
 import skstroke
 from skstroke import Ink
 from skstroke.datasets import make_symbols
+from skstroke.features import HBF49
+from skstroke.neural import CommitteeClassifier
+from skstroke.preprocessing import Smoother
 from skstroke.svm import KernelSVC
 
 ON_IMAGES = "image", "neighbors", "DigitClassifier"
@@ -29,8 +33,11 @@ ARGUMENTS = {
         "param_grid": {"C": [1, 2]},
         "cv": StratifiedKFold(2),
     },
+    "MarginClassifier": {"estimator": KernelSVC(), "voter": CommitteeClassifier(random_state=0)},
     "OneVsAllClassifier": {"estimator": KernelSVC(kernel="linear")},
     "OneVsOneClassifier": {"estimator": KernelSVC(kernel="poly"), "aggregation": "confidence"},
+    "ScaledUnion": {"transformers": [("scaled", StandardScaler(), 2.0)]},
+    "SymbolUnion": {"transformers": [("hbf49", HBF49(), 1)], "preprocessor": Smoother()},
     "SymbolClassifier": {"n_components": 4},
     "TreeDecompositionClassifier": {"estimator": KernelSVC()},
 }
@@ -73,7 +80,14 @@ def fit_example(kind, data):
 def answers(estimator, data):
     """Return what each method gives, as arrays."""
     X, found = input_for(estimator, data), {}
-    for method in ("predict", "predict_proba", "decision_function", "transform", "fit_resample"):
+    for method in (
+        "predict",
+        "predict_proba",
+        "decision_function",
+        "score_samples",
+        "transform",
+        "fit_resample",
+    ):
         if hasattr(estimator, method):
             call = getattr(estimator, method)
             answer = call(X, data["y"])[0] if method == "fit_resample" else call(X)

@@ -47,14 +47,14 @@ def test_a_stored_model_gives_its_answers_and_can_be_saved_again(version, name, 
 def test_a_stored_model_learns_new_classes(version, name, tmp_path):
     path, X, expected = stored.read(version, name)
     save(load(path), tmp_path / "again")
-    model, before, after = load(tmp_path / "again"), expected["answers"], expected["grown"]
+    model, after = load(tmp_path / "again"), expected["grown"]
     assert stored.grow(model, X)
-    found, counts = stored.answers(model, X), before.get("class_count_", [])
-    if "class_count_" in after and sum(counts) <= 1000 and len(counts) <= 100:
-        # It kept its samples and was fitted afresh, by today's method and with today's scores.
+    found = stored.answers(model, X)
+    if "class_count_" in after:
+        # A recogniser draws its own distorted copies, so its scores are not those that were stored.
         assert_answers(found, {key: after[key] for key in ("classes_", "class_count_")}, 0)
-        best = model.classes_[found["predict_proba"].argmax(axis=1)]
-        assert_array_equal(best[-4:], stored.new_labels(model))
+        best = [np.argmax(each["predict_proba"], axis=1)[-4:] for each in (found, after)]
+        assert_array_equal(*best)
     else:
         assert_answers(found, after, 0.05)  # The solver stops within its own tolerance.
 

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_digits
@@ -8,6 +9,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import skstroke
 from skstroke import DigitClassifier
+from skstroke._recognizers import _shell
 from skstroke.image import GradientMaps, ImageAugmenter, ImageNormalizer, Zoning
 from skstroke.io import read_images
 from tests.image import naive
@@ -30,6 +32,7 @@ def model():
     ],
     expected_failed_checks=lambda _: {
         "check_classifiers_train": "the normaliser removes all that tells two-pixel images apart",
+        "check_sample_weight_equivalence_on_dense_data": "repeated rows change the projection",
     },
 )
 def test_scikit_learn_checks(estimator, check):
@@ -78,10 +81,38 @@ def test_it_reads_scans_of_any_size_and_pen():
         assert list(model.predict(scans)) == list(shapes)
 
 
-def test_a_blank_crop_is_unfamiliar(model):
-    blank = np.full((1, 30, 20), 255)
-    assert np.isfinite(model.predict_proba(blank)).all()
-    assert model.score_samples(blank) < np.quantile(model.score_samples(QUERIES), 0.05)
+def test_a_blank_crop_is_always_rejected(model):
+    crops = [QUERIES[1], np.full((30, 20), 255), QUERIES[2]]
+    assert model.predict(crops).tolist() == [TRUTH[1], -1, TRUTH[2]]
+    assert model.score_samples(crops)[1] == 0
+    assert_allclose(model.predict_proba(crops)[1], 0.1)
+    assert_allclose(model.predict_top_k(crops[1:2], 3)[1], 0.1)
+
+
+@pytest.mark.parametrize("max_stored_samples", [0, 1000])
+def test_blank_crops_can_be_a_class_but_not_by_accident(max_stored_samples):
+    blank = np.zeros((2, 8, 8))
+    model = DigitClassifier(augmenter=ImageAugmenter(1), max_stored_samples=max_stored_samples)
+    model.fit(np.concatenate([X[:50], blank]), [*Y[:50], 7, 7])
+    assert model.predict(blank[:1]) == [-1]
+    assert model.partial_fit(blank, [10, 10]).score_samples(blank[:1]) > 0
+
+
+def test_long_input_is_read_in_blocks(model, monkeypatch):
+    crops = [*QUERIES[:40], np.zeros((8, 8)), *QUERIES[40:50]]
+    expected = model.predict_proba(crops)
+    monkeypatch.setattr(_shell, "_CHUNK_SIZE", 1)
+    for form in crops, np.array(crops), pd.DataFrame(np.reshape(crops, (51, 64))):
+        assert_allclose(model.predict_proba(form), expected, atol=1e-4)
+
+
+def test_two_classes_reject_what_is_neither():
+    known = np.isin(DIGITS.target[:1000], [0, 1])
+    model = DigitClassifier(reject_below=0.5)
+    model.fit(DIGITS.images[:1000][known], DIGITS.target[:1000][known])
+    rejected = model.predict(QUERIES) == -1
+    assert rejected[TRUTH < 2].mean() < 0.1
+    assert rejected[TRUTH > 1].mean() > 0.5
 
 
 def test_partial_fit_adds_a_class_from_crops_of_another_size():

@@ -1,28 +1,35 @@
 import copy
 import multiprocessing
 import os
+import pickle
 import shutil
 import subprocess
 import sys
+import tracemalloc
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.preprocessing import FunctionTransformer
 
 import skstroke
 from skstroke import Ink, SymbolClassifier
-from skstroke._recognizers import _base, _symbol
+from skstroke._recognizers import _calibration, _shell, _symbol
 from skstroke.datasets import make_symbols
 from skstroke.features import HBF49, with_context
+from skstroke.features.hints import as_hinted_ink
 from skstroke.io import read_ink
+from skstroke.multiclass import OneVsOneClassifier
+from skstroke.neural import CommitteeClassifier, _committee
 from skstroke.preprocessing import InkAugmenter
 from skstroke.svm import KernelSVC
 from tests.shapes import AWKWARD, MINUS, PLUS
@@ -87,12 +94,16 @@ def test_tremor_and_networks_start_with_many_symbols_and_classes(monkeypatch, ma
     assert fitted.set_params(network=False).fit(DIGITS, DIGIT_LABELS).network_ is None
 
 
-def test_networks_see_new_copies_unless_copies_are_off():
-    for n_copies, n_distinct in (1, 4), (0, 1):
-        fitted = as_if_large().set_params(augmenter=InkAugmenter(n_copies, random_state=0))
-        rows = fitted._check_samples(DIGITS, reset=True)
-        versions = [rows, *fitted._variations(rows, DIGIT_LABELS, np.random.RandomState(0))]
-        assert len({version.ink.points.tobytes() for version in versions}) == n_distinct
+@pytest.mark.parametrize(("n_copies", "n_distinct"), [(1, 4), (0, 1)])
+def test_networks_see_new_copies_unless_copies_are_off(monkeypatch, n_copies, n_distinct):
+    seen = []
+    train = _committee._train
+    monkeypatch.setattr(
+        _committee, "_train", lambda epochs, *rest: seen.append(epochs) or train(epochs, *rest)
+    )
+    augmenter = InkAugmenter(n_copies, random_state=0)
+    as_if_large().set_params(augmenter=augmenter).fit(DIGITS, DIGIT_LABELS)
+    assert {len({points.tobytes() for points in epochs}) for epochs in seen} == {n_distinct}
 
 
 def test_two_classes_get_no_network():
@@ -100,8 +111,8 @@ def test_two_classes_get_no_network():
 
 
 def test_networks_change_close_calls_but_not_rejection(large):
-    alone = copy.copy(large)
-    alone.network_ = None
+    alone = copy.deepcopy(large)
+    alone.estimator_["classifier"].voter_ = None
     assert 0 < np.mean(large.predict(X_test) != alone.predict(X_test)) < 0.1
     np.testing.assert_allclose(large.score_samples(X_test), alone.score_samples(X_test))
 
@@ -124,8 +135,8 @@ def test_networks_are_saved_and_damaged_ones_are_named(large, tmp_path):
 
 
 def test_some_training_symbols_lose_their_tremor_and_keep_their_place(large):
-    rows = large._check_samples(X, reset=False)
-    degraded = large._degrade(rows, np.random.RandomState(0)).ink
+    augmenter = copy.copy(large).set_params(augmenter=InkAugmenter(0))._make_augmenter
+    degraded = augmenter(np.random.RandomState(0)).fit_resample(as_hinted_ink(X, []), y)[0].ink
     pairs = list(zip(X, degraded, strict=True))
     assert np.mean([len(a[0]) != len(b[0]) for a, b in pairs]) == pytest.approx(0.3, abs=0.05)
     np.testing.assert_allclose(*zip(*((a[-1][-1], b[-1][-1]) for a, b in pairs), strict=True))
@@ -221,6 +232,113 @@ def test_unknown_classes_are_rejected(without_digits):
     np.testing.assert_array_equal(answers, expected)
 
 
+@pytest.mark.parametrize(
+    ("n_classes", "classifier"),
+    [
+        (2, None),
+        (3, KernelSVC(C=4, multi_class="ovo")),
+        (10, OneVsOneClassifier(KernelSVC(C=4))),
+        (3, LogisticRegression()),
+        (2, KNeighborsClassifier()),
+    ],
+)
+def test_scribbles_are_rejected_by_any_classifier(n_classes, classifier):
+    train, test = (
+        make_symbols(60 * n_classes, n_classes=n_classes, random_state=s) for s in (0, 1)
+    )
+    rng = np.random.default_rng(0)
+    walks = [list(rng.normal(size=(rng.integers(1, 4), 40, 2)).cumsum(axis=1)) for _ in range(300)]
+    strict = SymbolClassifier(classifier=classifier, reject_below=0.5).fit(train.data, train.target)
+    assert np.mean(strict.predict(walks) == "<rejected>") > 0.9
+    assert strict.score(test.data, test.target) > 0.9
+
+
+def test_a_class_added_to_a_large_model_of_two_is_not_rejected():
+    train, test = (make_symbols(150, n_classes=3, random_state=seed) for seed in (0, 1))
+    new = train.target == "2"
+    strict = SymbolClassifier(reject_below=0.5, max_stored_samples=0)
+    strict.fit(train.data[~new], train.target[~new]).partial_fit(train.data[new], train.target[new])
+    assert strict.score(test.data, test.target) > 0.85
+
+
+@pytest.mark.parametrize("max_stored_samples", [0, 1000])
+@pytest.mark.parametrize("n_classes", [2, 4])
+def test_teaching_a_shallow_copy_leaves_the_original(max_stored_samples, n_classes):
+    known = np.isin(DIGIT_LABELS, list("0123")[:n_classes])
+    original = SymbolClassifier(max_stored_samples=max_stored_samples)
+    original.fit(DIGITS[known], DIGIT_LABELS[known])
+    expected = original.predict_proba(X_test), original.score_samples(X_test)
+    assert copy.copy(original).partial_fit([PLUS], ["+"]).predict([PLUS]) == ["+"]
+    np.testing.assert_array_equal(original.predict_proba(X_test), expected[0])
+    np.testing.assert_array_equal(original.score_samples(X_test), expected[1])
+
+
+def test_prediction_holds_one_block_at_a_time(model, monkeypatch):
+    expected = model.predict_top_k(X_test, 2)
+    monkeypatch.setattr(_shell, "_CHUNK_SIZE", 32)
+    single, peaks = copy.copy(model).set_params(n_jobs=1), []
+    for ink in X_test, Ink.concatenate([X_test] * 8):
+        tracemalloc.start()
+        labels, proba = single.predict_top_k(ink, 2)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    np.testing.assert_array_equal(labels[-len(X_test) :], expected[0])
+    np.testing.assert_allclose(proba[-len(X_test) :], expected[1], atol=1e-5)
+    assert (peaks[1] - peaks[0]) / (7 * len(X_test)) < 100  # Bytes for each further symbol.
+
+
+def test_a_network_alone_stores_no_samples(tmp_path):
+    sizes = []
+    for n in 300, 900:
+        train = make_symbols(n, n_classes=10, random_state=0)
+        alone = SymbolClassifier(
+            classifier=CommitteeClassifier(15), n_components=20, max_stored_samples=0
+        )
+        skstroke.save(alone.fit(train.data, train.target), path := tmp_path / "model")
+        with zipfile.ZipFile(path) as archive:
+            assert b"SVC" not in archive.read("schema.json")
+            sizes.append(sum(m.file_size for m in archive.infolist() if ".npy" in m.filename))
+    assert sizes[0] == sizes[1]
+    test, loaded = make_symbols(300, n_classes=10, random_state=1), skstroke.load(path)
+    assert loaded.score(test.data, test.target) > 0.95
+    assert loaded.predict_proba(test.data).max(axis=1).mean() > 0.9
+
+
+def test_writers_keep_shuffled_data_from_being_too_sure():
+    # Each writer has shapes of their own, which say nothing about anybody else's.
+    rng = np.random.default_rng(0)
+    writers, labels = np.divmod(rng.permutation(200) // 5, 4)
+    shapes = rng.normal(size=(10, 4, 1, 6, 2)).cumsum(axis=3)[writers, labels]
+    ink = Ink(list(shapes + rng.normal(0, 0.02, shapes.shape)))
+    novel = Ink(list(rng.normal(size=(100, 1, 6, 2)).cumsum(axis=2)))
+    plain = SymbolClassifier(augmenter=InkAugmenter(0), n_components=3)
+    guessed, told = (
+        plain.fit(ink, labels, groups=groups).predict_proba(novel).max(axis=1).mean()
+        for groups in (None, pd.Series(writers).map("writer {}".format))
+    )
+    assert told < guessed - 0.15
+    assert b"writer 1" not in pickle.dumps(plain)
+
+
+def test_a_sample_without_weight_is_left_out_and_its_class_stays():
+    used = DIGIT_LABELS != "1"
+    weighted = SymbolClassifier().fit(DIGITS, DIGIT_LABELS, sample_weight=used)
+    without = SymbolClassifier().fit(DIGITS[used], DIGIT_LABELS[used])
+    assert weighted.classes_.tolist() == list("0123")
+    expected = np.insert(without.predict_proba(X_test), 1, 0, axis=1)
+    np.testing.assert_array_equal(weighted.predict_proba(X_test), expected)
+    np.testing.assert_array_equal(weighted.predict(X_test), without.predict(X_test))
+    assert weighted.decision_function(X_test).shape == expected.shape
+
+
+@pytest.mark.parametrize("heavy", ["a", "b"])
+def test_weights_settle_conflicting_labels(heavy):
+    labels = np.array(["a", "b", "c"] * 4)
+    weights = np.where(labels == heavy, 5, 1)
+    fitted = as_if_large().fit([PLUS, PLUS, MINUS] * 4, labels, sample_weight=weights)
+    assert fitted.predict([PLUS]) == [heavy]
+
+
 def test_the_reject_label_suits_the_classes():
     strict = SymbolClassifier(reject_below=1).fit([PLUS, MINUS], [-1, 1])
     with pytest.raises(ValueError, match="-1 is a class"):
@@ -264,7 +382,7 @@ def test_copies_never_reach_a_calibration_fold(monkeypatch):
             return super().fit(X, y)
 
     monkeypatch.setattr(
-        _base, "fit_cautious_temperature", lambda _, labels: sizes.append(len(labels))
+        _calibration, "fit_cautious_temperature", lambda _, labels, __: sizes.append(len(labels))
     )
     SymbolClassifier(augmenter=InkAugmenter(2), classifier=Spy()).fit(DIGITS, DIGIT_LABELS)
     # Five folds of 32 symbols with two copies each; the 40 originals held out; the final fit.
@@ -286,7 +404,7 @@ def test_parts_can_be_swapped_and_searched():
 
 
 def test_fitted_state_holds_no_estimator_of_another_library(model):
-    parts = [*vars(model).values(), *model.features_.values()]
+    parts = [*vars(model).values(), *model.estimator_, *model.features_.values()]
     homes = {
         type(part).__module__.split(".")[0] for part in parts if isinstance(part, BaseEstimator)
     }
@@ -309,7 +427,7 @@ def test_bad_labels_are_explained(labels, message):
 
 def test_a_classifier_without_scores_is_refused():
     with pytest.raises(ValueError, match="decision_function"):
-        SymbolClassifier(classifier=KNeighborsClassifier()).fit([PLUS, MINUS], [0, 1])
+        SymbolClassifier(classifier=KNeighborsRegressor()).fit([PLUS, MINUS], [0, 1])
 
 
 def test_prediction_from_many_threads(model):

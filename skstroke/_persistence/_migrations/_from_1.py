@@ -5,32 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from skstroke._persistence._records import Record
-
-# These had no public name, and keep their private one.
-_PRIVATE = (
-    "skstroke._recognizers._network.Committee",
-    "skstroke._recognizers._projection.Projection",
+from skstroke._persistence._migrations._from_1_recognizers import (
+    digit_classifier,
+    symbol_classifier,
 )
+from skstroke._persistence._records import Record
 
 
 def migrate(record: Record) -> Record:
     """Give an estimator its public name, and the state that format 2 expects."""
-    if record.name in _PRIVATE:
-        return record
     # "skstroke.svm._svc.KernelSVC" was exported as "skstroke.svm.KernelSVC", and so on.
     name = ".".join(part for part in record.name.split(".") if not part.startswith("_"))
     return Record(name, _STATES.get(name, dict)(record.state))
-
-
-def _symbol_classifier(state: dict[str, Any]) -> dict[str, Any]:
-    """Fill in what the earliest files lack: they had no tremor, no network and less context."""
-    fitted = {"tremor_": False, "_n_context_columns": 20} if "classes_" in state else {}
-    return {"tremor": "auto", "network": "auto"} | fitted | _recognizer(state)
-
-
-def _recognizer(state: dict[str, Any]) -> dict[str, Any]:
-    return ({"network_": None} if "classifier_" in state else {}) | state
 
 
 def _image_normalizer(state: dict[str, Any]) -> dict[str, Any]:
@@ -62,8 +48,8 @@ def _binary_tasks(state: dict[str, Any]) -> dict[str, Any]:
 
 # The estimators whose state has changed.
 _STATES: dict[str, Callable[[dict[str, Any]], dict[str, Any]]] = {
-    "skstroke.DigitClassifier": _recognizer,
-    "skstroke.SymbolClassifier": _symbol_classifier,
+    "skstroke.DigitClassifier": digit_classifier,
+    "skstroke.SymbolClassifier": symbol_classifier,
     "skstroke.image.ImageNormalizer": _image_normalizer,
     "skstroke.multiclass.OneVsAllClassifier": _binary_tasks,
     "skstroke.multiclass.OneVsOneClassifier": _binary_tasks,

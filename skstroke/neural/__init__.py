@@ -1,0 +1,5 @@
+"""Neural networks."""
+
+from skstroke.neural._committee import CommitteeClassifier
+
+__all__ = ["CommitteeClassifier"]
