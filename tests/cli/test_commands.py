@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
 from PIL import Image
 
@@ -98,6 +99,15 @@ def test_predict_gives_the_models_own_top_k(run, tmp_path):
     assert [symbol["top"][0]["probability"] for symbol in symbols] == probabilities[:, 0].tolist()
 
 
+def test_predict_counts_an_empty_symbol_in_the_places_of_later_ones(run, tmp_path):
+    run("train", "train.csv", "-o", tmp_path / "model", "--model", "1nn")
+    line = [[[0, 4, 9], [0, 5, 9]]]
+    drawings = (json.dumps({"drawing": strokes}) for strokes in (line, [], line))
+    (tmp_path / "new.ndjson").write_text("\n".join(drawings))
+    symbols = json.loads(run("predict", tmp_path / "model", tmp_path / "new.ndjson", "--json").out)
+    assert [symbol["index"] for symbol in symbols] == [0, 2]
+
+
 def test_predict_honours_a_models_reject_option(run, tmp_path):
     train = read_ink("train.csv")
     save(SymbolClassifier(reject_below=1).fit(train.data, train.target), tmp_path / "model")
@@ -111,6 +121,36 @@ def test_predict_refuses_the_other_kind_of_data(run, tmp_path, trained, given):
     status, out, err = run("predict", tmp_path / "model", given)
     assert (status, out) == (1, "")
     assert "Was it trained on" in err
+
+
+@pytest.mark.parametrize("model", ["default", "pixels"])
+def test_predict_names_a_blank_crop(run, tmp_path, model):
+    run("train", "scans", "-o", tmp_path / "model", "--model", model)
+    Image.new("L", (12, 12), 255).save(tmp_path / "blank.png")
+    command = "predict", tmp_path / "model", tmp_path / "blank.png", "scans/2/2.png"
+    for options in [], ["--top", 3]:
+        blank, two = (line.split("\t") for line in run(*command, *options).out.splitlines())
+        assert (blank[1:], two[2]) == (["0", "<blank>", ""], "2")
+    assert json.loads(run(*command, "--json").out)[0]["label"] == "<blank>"
+
+
+def test_every_command_takes_a_tables_columns_and_its_y_axis(run, tmp_path):
+    table = pd.read_csv("test.csv")
+    table.assign(y=-table["y"]).to_csv(upward := tmp_path / "upward.csv", index=False)
+    table = table.assign(y=-table["y"]).rename(columns={"x": "across, mm", "y": "up"})
+    table.to_csv(path := tmp_path / "own.csv", index=False)
+    own = path, "--columns", "x=across, mm,y=up", "--y-axis", "up"
+
+    def answers(*data):
+        out = run("predict", tmp_path / "model", *data).out
+        return [line.split("\t")[1:] for line in out.splitlines()]
+
+    assert run("train", *own, "-o", tmp_path / "model", "--model", "hbf49").status == 0
+    assert len(answers(*own)) == 12
+    assert answers(*own) == answers("test.csv") != answers(upward)
+    assert run("show", *own).status == run("evaluate", *own, "--model", "1nn").status == 0
+    command = "evaluate", "test.csv", "--model", "1nn", "--json", "--test", upward
+    assert json.loads(run(*command, "--test-y-axis", "up").out)["accuracy"] == 1
 
 
 def test_folders_can_label_ink_and_skipped_files_are_named(run, tmp_path):
@@ -168,6 +208,10 @@ def test_show_without_a_screen_still_describes_the_data(run):
         ("evaluate train.csv --report absent/report.html", "no folder"),
         ("evaluate train.csv --test test.csv --report test.csv", "overwritten"),
         ("evaluate train.csv --cache test.csv", "test.csv"),
+        ("evaluate train.csv --test-y-axis up", "needs --test"),
+        ("evaluate train.csv --columns px", "not like x=px"),
+        ("evaluate train.csv --columns z=x", "'z'"),
+        ("evaluate scans --y-axis up", "No ink file"),
         ("train train.csv", "required"),
         ("train one-class.csv -o model", "two classes"),
         ("train train.csv -o scans", "is a folder"),
