@@ -48,17 +48,25 @@ def _samples(labels, seed):
 
 def probes():
     """Return unseen samples: two of each class."""
-    return _samples(tuple(np.arange(N_CLASSES).repeat(2)), 1) | {"scans": _scans()}
+    return _samples(tuple(np.arange(N_CLASSES).repeat(2)), 1) | _extremes()
 
 
-def _scans():
-    """Return a faint 7 with a blot and a far speck, and a steeply slanted 1, on grainy paper."""
-    scans = np.random.default_rng(0).normal(200, 6, (2, 48, 48))
+def _extremes():
+    """Return samples that reach the limits and thresholds of the features and the normaliser.
+
+    The scans are a 7 among specks, and a faint, steep 1 with a blot. The scribbles are a flat dash
+    and a random walk.
+    """
+    rng = np.random.default_rng(0)
+    scans = rng.normal(200, 4, (2, 48, 48))
     for at in range(16):
-        scans[0, 6:8, 6 + at] = scans[0, 6 + at, 20 - at // 2 : 22 - at // 2] = 120
-        scans[1, 10 + at, 36 - 2 * at : 41 - 2 * at] = 60 + 4 * at
-    scans[0, 6:8, 6:8] = scans[0, 44:46, 44:46] = scans[0, 27, 15] = 0
-    return scans.round()
+        scans[0, 6:9, 6 + at] = scans[0, 6 + at, 19 - at // 2 : 22 - at // 2] = 60
+        scans[1, 10 + at, 36 - 2 * at : 41 - 2 * at] = 150
+    specks = np.arange(18, 48, 3)
+    scans[0, specks, specks], scans[1, 10, 38] = 60, 0
+    scribbles = rng.normal(size=(2, 1, 200, 2)).cumsum(axis=2)
+    scribbles[0] *= 1, 0.01
+    return {"scans": scans.round(), "scribbles": scribbles.round(2)}
 
 
 def in_form(kind, arrays):
@@ -68,7 +76,7 @@ def in_form(kind, arrays):
         return ink if kind == "ink" else features.with_context(ink, np.arange(len(ink)) // 4)
     if kind == "gram":
         return arrays["table"] @ _samples(tuple(np.arange(24) % 4), 0)["table"].T
-    if kind in ("images", "scans"):
+    if kind in ("images", "scans", "scribbles"):
         return arrays[kind]
     rows = arrays["table" if "table" in kind else "images"]
     rows = rows.reshape(len(rows), -1)
@@ -247,7 +255,7 @@ def _image_cases():
     }.items():
         yield _case("rows", name, model.set_params(**flat), 16)
     yield _case("images", "gradients", image.GradientMaps(4, 3))
-    yield "scans/normalizer", image.ImageNormalizer(12).fit(_scans())
+    yield "scans/normalizer", image.ImageNormalizer(12).fit(_extremes()["scans"])
     yield "images/augmenter", image.ImageAugmenter(1, random_state=0)
 
 
@@ -266,6 +274,8 @@ def _ink_cases():
         "steps": every_step,
     }.items():
         yield _case("ink", name, model)
+    for name, model in ("hbf49", features.HBF49()), ("trajectory", features.Trajectory(4)):
+        yield f"scribbles/{name}", model.fit(_extremes()["scribbles"])
     yield "ink/augmenter", steps.InkAugmenter(1, random_state=0)
 
 
