@@ -27,6 +27,8 @@ def assert_answers(found, expected, tolerance):
 )
 def test_each_format_has_stored_models(version):
     assert stored.names(version), "Write them with `python -m tests.persistence.stored`."
+    sizes = (path.stat().st_size for path in (stored.FOLDER / f"format_{version}").rglob("*.*"))
+    assert sum(sizes) < 2_000_000, "They stay for good. Write them with narrower networks."
 
 
 @pytest.mark.parametrize(("version", "name"), CASES)
