@@ -67,6 +67,12 @@ def plain(name: str) -> str:
     return re.sub(r"[(\[].*|[\W_]", "", name.lower())
 
 
+@lru_cache(maxsize=4096)
+def _rank(role: str, name: str) -> int | None:
+    """Return how good a plain name is for a role, with 0 as the best, or None if it is not one."""
+    return next((at for at, names in enumerate(_NAMES[role]) if re.fullmatch(names, name)), None)
+
+
 def check_columns(columns: Columns | None) -> None:
     """Raise a `ValueError` unless `columns` maps roles to names, each to a name of its own."""
     if columns is None:
@@ -103,8 +109,7 @@ def has_role(header: Sequence[str], role: str, columns: Columns) -> bool:
     """Tell whether some column has the name that the user gave for `role`, or else a known one."""
     if role in columns:
         return bool(positions_of(header, columns[role]))
-    pattern = re.compile("|".join(_NAMES[role]))
-    return any(map(pattern.fullmatch, _unclaimed(header, columns).values()))
+    return any(_rank(role, name) is not None for name in _unclaimed(header, columns).values())
 
 
 def find_roles(header: Sequence[str], roles: Iterable[str], columns: Columns) -> dict[str, int]:
@@ -118,10 +123,11 @@ def find_roles(header: Sequence[str], roles: Iterable[str], columns: Columns) ->
                     f"{', '.join(map(repr, header)):.300}"
                 )
         else:
+            ranks = {at: rank for at in free if (rank := _rank(role, free[at])) is not None}
             # In QuickDraw the word is the label, whatever other columns have been added.
-            patterns = ["word"] * (role == "label" and "drawing" in found) + _NAMES[role]
-            by_pattern = ([at for at in free if re.fullmatch(p, free[at])] for p in patterns)
-            matches = next(filter(None, by_pattern), [])
+            if role == "label" and "drawing" in found and "word" in free.values():
+                ranks = {at: 0 for at in free if free[at] == "word"}
+            matches = [at for at in ranks if ranks[at] == min(ranks.values())]
         if len(matches) > 1:
             raise ValueError(
                 f"the columns {' and '.join(repr(header[at]) for at in matches)} could each be "
@@ -141,4 +147,4 @@ def unknown_columns(header: Sequence[str], roles: Mapping[str, int], columns: Co
 
 def surely_names_samples(name: str, columns: Columns) -> bool:
     """Tell `sample` or `symbol_id` from `id` or `session`, which may span several symbols."""
-    return "sample" in columns or bool(re.fullmatch("|".join(_NAMES["sample"][:2]), plain(name)))
+    return "sample" in columns or _rank("sample", plain(name)) in (0, 1)

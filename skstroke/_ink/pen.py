@@ -17,7 +17,7 @@ _EVENTS = [
     re.compile(f"(on|action)?(pointer|mouse|touch|pen|stroke)?({words})")
     for words in (
         "down|start(ed)?|beg[ia]n|press(ed)?",
-        "moved?|drag(ged)?|stationary|rawupdate|",
+        "moved?|drag(ged)?|stationary|rawupdate",
         "up|end(ed)?|stop|released?|lift(ed)?",
         "cancel(l?ed)?|leave|out|hover(move|enter|exit)?",
         "over|enter|(dbl)?click|(got|lost)pointercapture",
@@ -48,21 +48,24 @@ def follow_pen(
     """Return what the columns say of the pen, or None if they show no lift.
 
     `known` has columns by role, and any of the `unknown` ones may hold events. `symbol` numbers
-    each row's symbol from 0. Events overrule flags, and flags overrule pressure.
+    each row's symbol from 0. Pressure counts only if no event or flag shows a lift.
     """
     first = np.diff(symbol, prepend=-1) != 0
-    for column in unknown:
-        if (events := _read_events(column, first, place)) is not None:
-            return Contact(*_follow_events(events, first), column.name, events == UP)
-
     flags = {role: _read_flags(role, known[role], place) for role in known if role != "pressure"}
     flags = {role: flag for role, flag in flags.items() if flag.any() and not flag.all()}
-    if "up" in flags:
-        _refuse_end_marks(known["up"].name, flags["up"], first)
     touching = None
     for role in "down", "buttons", "hover", "up":
         if touching is None and role in flags:
             touching = flags[role] if role in ("down", "buttons") else ~flags[role]
+
+    for column in unknown:
+        if (events := _read_events(column, first, place)) is not None:
+            if touching is not None:  # An up event is lost if it happens off the canvas.
+                events[(events == MOVE) & ~touching] = ABORT
+            return Contact(*_follow_events(events, first, place), column.name, events == UP)
+
+    if "up" in flags and not {"down", "buttons", "hover"} & set(flags):
+        _refuse_end_marks(known["up"].name, flags["up"], first)
     if touching is None and "pressure" in known:
         pressure = _read_numbers(known["pressure"].cells)
         # A mouse or a finger may report 0 throughout a symbol.
@@ -140,7 +143,10 @@ def _read_events(column: Column, first: np.ndarray, place: Place) -> np.ndarray 
     codes, texts = _distinct(column.cells)
     if len(texts) > 100:  # Too many words to be kinds of event.
         return None
-    kinds = np.array([_event_kind(text) for text in texts])[codes]
+    by_code = np.array([_event_kind(text) for text in texts])
+    if MOVE not in by_code:  # Some programs leave the cell of a move blank.
+        by_code[[not text for text in texts]] = MOVE
+    kinds = by_code[codes]
     # A column such as the direction of a swipe has these words too, but one for each symbol.
     if not (np.isin(kinds, (DOWN, UP)).any() and (np.diff(kinds) != 0)[~first[1:]].any()):
         return None
@@ -157,7 +163,9 @@ def _event_kind(text: str) -> int:
     return next((kind for kind, words in enumerate(_EVENTS) if words.fullmatch(plain(text))), -1)
 
 
-def _follow_events(kinds: np.ndarray, first: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _follow_events(
+    kinds: np.ndarray, first: np.ndarray, place: Place
+) -> tuple[np.ndarray, np.ndarray]:
     """Return which rows touch, and which follow a lift."""
     down = kinds == DOWN
     if not (kinds == MOVE).any() and (down & _previous(down) & ~first).any():
@@ -168,5 +176,8 @@ def _follow_events(kinds: np.ndarray, first: np.ndarray) -> tuple[np.ndarray, np
     # The pen is down if the latest row that could have changed that is a down event.
     latest = np.maximum.accumulate(np.where(down | ends | first, np.arange(len(kinds)), 0))
     is_down = down[latest]
+    orphans = np.flatnonzero((kinds == UP) & ~first & _previous(~(down | ends)[latest]))
+    if orphans.size:
+        raise ValueError(f"the up event on {place(orphans[0])} has no down event before it")
     touching = (is_down & (kinds != ASIDE)) | ((kinds == UP) & _previous(is_down) & ~first)
     return touching, down

@@ -29,6 +29,7 @@ LIFTS = [
     {"phase": ["began", "ended", "hover", "began", "ended"]},
     {"type": EVENTS, "buttons": [1, 0, 0, 1, 0], "pressure": [0.5, 0, 0, 0.5, 0]},
     {"pen_down": [1, 1, 0, 1, 1], "pressure": [0, 9, 0, 0, 9]},
+    {"type": ["down", "move", "move", "down", "move"], "buttons": [1, 1, 0, 1, 1]},
     {"new_stroke": [1, 0, 1, 0]},
     {"end_of_stroke": [0, 1, 0, 1]},
     {"event": ["touchstart", "touchmove", "touchstart", "touchmove"]},
@@ -104,7 +105,12 @@ def test_what_would_be_a_guess_is_named_and_can_be_settled(columns, cause, role)
     assert strokes(read_ink(frame, columns={role: name})) == [T]
 
 
-@pytest.mark.parametrize("word", ["wheel", "lineTo"])
+@pytest.mark.parametrize("word", ["wheel", "lineTo", ""])
 def test_an_unknown_event_is_named(word):
     with pytest.raises(ValueError, match=f"'{word}' on row 2 is none of down, move and up"):
-        read_ink(HOVERING.assign(type=["down", "up", word, "down", "up"]))
+        read_ink(HOVERING.assign(type=["down", "move", word, "down", "up"]))
+
+
+def test_a_stroke_without_its_down_event_is_not_lost():
+    with pytest.raises(ValueError, match="up event on row 1 has no down event"):
+        read_ink(HOVERING.assign(type=["move", *EVENTS[1:]]))

@@ -34,6 +34,17 @@ def test_a_column_of_file_names_parts_the_samples(read):
     assert strokes(symbols) == [[[[0, 0], [1, 1]]], [[[2, 2], [3, 3]]]]
 
 
+def test_an_identifier_may_be_typed_in_several_ways(read):
+    symbols = read("a.csv", "sample,label,x,y\n1 ,é,0,0\n１,e\u0301,1,1")
+    assert contents(symbols) == [("é", [[[0, 0], [1, 1]]])]
+
+
+@pytest.mark.parametrize("ids", [("1.1", "1.10"), ("1", "01"), (2**60, 2**60 + 1), (1, "a")])
+def test_identifiers_that_are_nearly_the_same_number_stay_apart(read, ids):
+    rows = "".join(f"{sample},0,0\n{sample},1,1\n" for sample in ids)
+    assert len(read("a.csv", "sample,x,y\n\n" + rows).data) == 2
+
+
 def test_writers_may_number_their_samples_afresh(read):
     symbols = read("a.csv", "writer,sample,x,y\n01,1,0,0\n01,1,1,1\n1,1,2,2\n1,1,3,3")
     assert strokes(symbols) == [[[[0, 0], [1, 1]]], [[[2, 2], [3, 3]]]]

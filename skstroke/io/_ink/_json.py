@@ -1,20 +1,19 @@
 """JSON, as one value or a value a line: QuickDraw, web canvases and signature_pad."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from io import StringIO
 from itertools import chain, groupby, islice
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from skstroke._ink.columns import DRAWING_ROLES, Columns, find_roles, has_role
 from skstroke._ink.strokes import PointObjects, could_be_axes, unwrap_stroke
 from skstroke.io._ink import _symbols
-from skstroke.io._ink._json_stream import JSONStream
+from skstroke.io._ink._json_stream import JSONStream, parse_json
 from skstroke.io._ink._rows import (
     CHUNK_ROWS,
     RowCounter,
+    Rows,
     as_text,
     open_text,
     point_roles,
@@ -77,25 +76,32 @@ def _read_points(points: Iterator[Any], columns: Columns) -> Iterator[Symbol]:
     def place(row: int) -> str:
         return f"point {row + 1}"
 
-    chunks, counter, numbered = [], RowCounter(), enumerate(points)
+    numbers: list[int] = []
+    values: dict[str, list[Any]] = {}
+    counter, numbered = RowCounter(), enumerate(points)
+
+    def rows_from(start: int) -> tuple[list[str], Rows]:
+        header = list(values)
+        is_free = "ID" in header and "ID" not in columns.values()
+        if is_free and not has_role(header, "stroke", columns):
+            header[header.index("ID")] = "stroke"  # As the $P recogniser has it.
+        cells = [np.fromiter(column[start:], object) for column in values.values()]
+        return header, Rows(np.array(numbers[start:]), dict(enumerate(cells)))
+
     while batch := list(islice(numbered, CHUNK_ROWS)):
-        if not (given := {row: point for row, point in batch if point not in (None, {}, [])}):
-            continue
+        given = {row: point for row, point in batch if point not in (None, {}, [])}
         for row, point in given.items():
             if not isinstance(point, dict):
                 raise ValueError(f"{place(row)} is {point!r:.40}, not an object with x and y")
-        chunk = pd.DataFrame(list(given.values()), index=np.array(list(given)), dtype=object)
-        if (
-            "ID" in chunk
-            and "ID" not in columns.values()
-            and not has_role(list(chunk), "stroke", columns)
-        ):
-            chunk = chunk.rename(columns={"ID": "stroke"})  # As the $P recogniser has it.
-        counter.add(chunk, point_roles(list(chunk), columns), place)
-        chunks.append(chunk)
-    table = pd.concat(chunks)
-    cells = {at: table.iloc[:, at].to_numpy() for at in range(table.shape[1])}
-    return symbols_of_rows(list(table), cells, table.index.to_numpy(), place, columns)
+        start = len(numbers)
+        for key in dict.fromkeys(chain(values, *given.values())):
+            column = values.setdefault(key, [None] * start)
+            column += [point.get(key) for point in given.values()]
+        numbers += given
+        if given:
+            header, chunk = rows_from(start)
+            counter.add(chunk, point_roles(header, columns), place)
+    return symbols_of_rows(*rows_from(0), place, columns)
 
 
 class Drawings:
@@ -146,7 +152,7 @@ class Drawings:
         strokes = fields.get("drawing", fields.get("strokes"))
         if isinstance(strokes, str) and strokes.lstrip().startswith("["):
             try:
-                strokes = JSONStream(StringIO(strokes)).only_value()
+                strokes = parse_json(strokes)
             except ValueError as error:
                 raise ValueError(f"in {place}: {error}") from None
         if not isinstance(strokes, list):

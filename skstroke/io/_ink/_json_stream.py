@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from io import BytesIO, TextIOWrapper
 from typing import IO, Any, NoReturn
 
 from skstroke.io._ink import _symbols
@@ -15,6 +16,12 @@ _STRING = r'"(?:[^"\\]++|\\.?)*+(?:"|\Z)'
 _TOKEN = re.compile(
     rf'(?P<leaf>[\[{{](?:[^\[\]{{}}"]++|{_STRING})*+(?:[\]}}]|\Z))|{_STRING}|[\[\]{{}}]'
 )
+
+
+def parse_json(text: str) -> Any:
+    """Return the one value of a text."""
+    # A StringIO would take four bytes for each character.
+    return JSONStream(TextIOWrapper(BytesIO(text.encode()), encoding="utf-8")).only_value()
 
 
 class JSONStream:
@@ -93,7 +100,7 @@ class JSONStream:
                 n_points += (is_list and self._text.count(",", start, end) // 4) or 1
                 if n_points > _symbols.MAX_POINTS:
                     raise ValueError(
-                        f"the drawing on line {self._locate(self._at)} has more than the limit of "
+                        f"the JSON on line {self._locate(self._at)} has more than the limit of "
                         f"{_symbols.MAX_POINTS:,} points"
                     )
             elif self._text[start] != '"':

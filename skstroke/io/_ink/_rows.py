@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from io import TextIOWrapper
 from itertools import pairwise
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -26,6 +26,7 @@ from skstroke.io._ink._symbols import Symbol, decode
 from skstroke.io._sources import File
 
 CHUNK_ROWS = 100_000
+NO_ROWS = "the table has no rows below its header"
 IDENTIFIERS = ("sample", "stroke", "label", "writer", "expression")
 
 _PEN_STATE = re.compile(
@@ -33,6 +34,13 @@ _PEN_STATE = re.compile(
 )
 _POINTER = re.compile(r"(pointer|touch|pen)id|identifier")
 _NAME_THE_SAMPLES = "Each symbol needs its own value in a column: name it in columns={'sample': …}"
+
+
+class Rows(NamedTuple):
+    """The rows of a table that are not blank, or some of them."""
+
+    numbers: np.ndarray  # Counted from 0, with the blank rows.
+    cells: dict[int, np.ndarray]  # By the position of the column.
 
 
 @contextmanager
@@ -64,43 +72,36 @@ class RowCounter:
         self._symbol: list[str] | None = None
         self._n_rows = 0
 
-    def add(self, chunk: pd.DataFrame, roles: Mapping[str, int], place: Place) -> None:
-        """Count the next chunk. `place` takes a label of its index."""
-        keys = [chunk.iloc[:, roles[role]] for role in ("sample", "writer") if role in roles]
-        first, last = ([str(key.iloc[row]) for key in keys] for row in (0, -1))
-        if first != last or any(np.ptp(factorize_text(key.array)[0]) for key in keys):
+    def add(self, chunk: Rows, roles: Mapping[str, int], place: Place) -> None:
+        """Count the next chunk of a table."""
+        keys = [chunk.cells[roles[role]] for role in ("sample", "writer") if role in roles]
+        first, last = ([str(key[row]) for key in keys] for row in (0, -1))
+        if first != last or any(np.ptp(factorize_text(key)[0]) for key in keys):
             self._symbol = None
             return
-        self._n_rows = len(chunk) + (self._n_rows if first == self._symbol else 0)
+        self._n_rows = len(chunk.numbers) + (self._n_rows if first == self._symbol else 0)
         self._symbol = first
         if self._n_rows > _symbols.MAX_POINTS:
             raise ValueError(
-                f"by {place(chunk.index[-1])}, a symbol has more than the limit of "
+                f"by {place(chunk.numbers[-1])}, a symbol has more than the limit of "
                 f"{_symbols.MAX_POINTS:,} points. {_NAME_THE_SAMPLES}"
             )
 
 
 def symbols_of_rows(
-    header: Sequence[str],
-    cells: Mapping[int, Any],
-    numbers: np.ndarray,
-    place: Place,
-    columns: Columns,
+    header: Sequence[str], rows: Rows, place: Place, columns: Columns
 ) -> Iterator[Symbol]:
-    """Yield the symbols of a table with a row for each point.
-
-    `cells` has the columns by position, without the blank rows. `numbers` has the number of each
-    row, counted from 0 with the blank ones, and `place` turns such a number into words.
-    """
+    """Yield the symbols of a table of points. `place` puts a row's number into words."""
+    numbers, cells = rows
     if not len(numbers):
-        raise ValueError("the table has no rows below its header")
+        raise ValueError(NO_ROWS)
     roles = point_roles(header, columns)
     unknown = [Column(header[at], cells[at]) for at in unknown_columns(header, roles, columns)]
     known = {role: Column(header[at], cells[at]) for role, at in roles.items()}
     codes, texts = {}, {}
     for role in IDENTIFIERS:
         if role in known:
-            codes[role], texts[role] = factorize_text(known[role].cells)
+            codes[role], texts[role] = factorize_text(known[role].cells, role != "label")
         else:
             codes[role], texts[role] = np.broadcast_to(-1, len(numbers)), [None]
 
@@ -164,14 +165,16 @@ def symbols_of_rows(
         )
 
 
-def factorize_text(cells: Any) -> tuple[np.ndarray, list[str | None]]:
+def factorize_text(cells: Any, is_id: bool = True) -> tuple[np.ndarray, list[str | None]]:
     """Return a code for each cell and the text of each code. Code -1, the last, is for blanks."""
     try:
-        is_coded = isinstance(cells, pd.Categorical)
-        codes, values = (cells.codes, cells.categories) if is_coded else pd.factorize(cells)
+        codes, values = pd.factorize(cells)
     except TypeError:
         raise ValueError("a cell of the table holds a list or an object") from None
-    merged, distinct = pd.factorize(np.array([*map(as_text, values.tolist()), None], dtype=object))
+    texts = list(map(as_text, values.tolist()))
+    if is_id and values.dtype.kind == "O":  # East Asian keyboards type full-width digits.
+        texts = [unicodedata.normalize("NFKC", t) if t and t.isdecimal() else t for t in texts]
+    merged, distinct = pd.factorize(np.array([*texts, None], dtype=object))
     return merged.astype(np.int32)[codes], [*distinct, None]
 
 

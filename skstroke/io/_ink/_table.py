@@ -16,7 +16,9 @@ from skstroke.io._ink._json import Drawings
 from skstroke.io._ink._rows import (
     CHUNK_ROWS,
     IDENTIFIERS,
+    NO_ROWS,
     RowCounter,
+    Rows,
     as_numbers,
     not_a_number,
     open_text,
@@ -30,6 +32,8 @@ MAX_TITLE_ROWS = 100
 
 _HEAD_SIZE = 1 << 16
 _DRAWINGS_AT_ONCE = 1000
+_QUOTE = 'Write the label " as """"'
+_COUNT = re.compile(r"0|[1-9][0-9]*")
 _THOUSANDS = re.compile(r"\s*[-+−]?[1-9]\d{0,2}[.,]\d{3}\s*")
 # Older versions of pandas are off in the last digit unless asked.
 _PANDAS = tuple(map(int, pd.__version__.split(".")[:2]))
@@ -104,50 +108,74 @@ def read_table(file: File, columns: Columns | None = None) -> Iterator[Symbol]:
 
     names = header.names
     if _holds_drawings(names, columns):
-        rows = _read_chunks(file, header, range(len(names)), _DRAWINGS_AT_ONCE)
-        return _read_drawings(names, map(_stripped, rows), place, columns)
+        chunks = _read_chunks(file, header, range(len(names)), _DRAWINGS_AT_ONCE)
+        return _read_drawings(names, chunks, place, columns)
 
     roles = point_roles(names, columns)
-    axes = [roles["x"], roles["y"]]
     used = {*roles.values(), *unknown_columns(names, roles, columns)}
-    identifiers = [roles[role] for role in IDENTIFIERS if role in roles]
+    axes = [roles["x"], roles["y"]]
+    identifiers = {roles[role] for role in IDENTIFIERS if role in roles}
+
+    def first_cells(at: int) -> list[str]:
+        return [row[at] for row in header.rows[:-1] if at < len(row)]  # The last may be cut short.
+
     # pandas takes 1.020 for a decimal. That is right between commas, or beside a plain 0.5.
-    first_cells = [row[at] for row in header.rows[:-1] for at in axes if at < len(row)]
     is_decimal = header.delimiter == "," or any(
-        "." in cell and not _THOUSANDS.fullmatch(cell) for cell in first_cells
+        "." in cell and not _THOUSANDS.fullmatch(cell) for at in axes for cell in first_cells(at)
     )
+    counters = {roles[role] for role in ("sample", "stroke") if role in roles}
+    counters = {at for at in counters if all(map(_COUNT.fullmatch, first_cells(at)))}
 
-    def read(marks: _DecimalMarks | None) -> list[pd.DataFrame] | None:
-        """Read with pandas' own numbers, or else with x and y as text, whose marks are checked."""
-        chunks, counter = [], RowCounter()
-        as_text = identifiers + axes if marks else identifiers
-        for chunk in _read_chunks(file, header, as_text, CHUNK_ROWS, identifiers):
-            counter.add(chunk, roles, place)
+    def read_numbers() -> Iterator[Rows]:
+        """Let pandas parse coordinates and counters, which is several times faster than text."""
+        for chunk in _read_chunks(file, header, identifiers - counters, CHUNK_ROWS):
+            kinds = {chunk.cells[at].dtype.kind for at in axes}
+            if not kinds <= set("iuf" if is_decimal else "iu"):
+                raise _NeedsText
+            if not all(_are_whole(chunk.cells[at]) for at in counters):
+                raise _NeedsText
+            yield chunk
+
+    def read_text() -> Iterator[Rows]:
+        marks = _DecimalMarks(header.delimiter, place)
+        for chunk in _read_chunks(file, header, [*identifiers, *axes], CHUNK_ROWS):
             for axis, at in zip("xy", axes, strict=True):
-                if marks:
-                    chunk[at] = marks.read(axis, chunk[at])
-                elif chunk[at].dtype.kind not in ("iuf" if is_decimal else "iu"):
-                    return None
-            chunks.append(chunk[sorted(used)].copy())
-        if marks:
-            marks.refuse_doubts()
-        return chunks
+                chunk.cells[at] = marks.read(axis, chunk.cells[at], chunk.numbers)
+            yield chunk
+        marks.refuse_doubts()
 
-    chunks = read(None) or read(_DecimalMarks(header.delimiter, place))
-    if not chunks:
-        raise ValueError("the table has no rows below its header")
-    numbers = np.concatenate([chunk.index for chunk in chunks])
-    cells = {at: _join([chunk.pop(at) for chunk in chunks]) for at in used}
-    return symbols_of_rows(names, cells, numbers, place, columns)
+    try:
+        rows = _join(read_numbers(), used, roles, place)
+    except _NeedsText:
+        rows = _join(read_text(), used, roles, place)
+    return symbols_of_rows(names, rows, place, columns)
 
 
-def _read_chunks(
-    file: File, header: Header, as_text: Iterable[int], size: int, coded: Iterable[int] = ()
-) -> Iterator[pd.DataFrame]:
-    """Yield the rows that are not blank, under their numbers, with columns by position.
+class _NeedsText(Exception):
+    """The numbers that pandas has parsed may not be what the text says."""
 
-    The columns `as_text` are never taken for numbers, and the `coded` ones become categorical.
-    """
+
+def _are_whole(cells: np.ndarray) -> bool:
+    """Tell whether cells hold exact integers, or blanks, which turn a column into floats."""
+    if cells.dtype.kind != "f":
+        return cells.dtype.kind == "i"
+    return bool((np.isnan(cells) | ((cells == np.floor(cells)) & (abs(cells) < 2**53))).all())
+
+
+def _join(chunks: Iterable[Rows], used: set[int], roles: dict[str, int], place: Place) -> Rows:
+    """Put the `used` columns of the chunks together, unless a symbol passes the limit."""
+    kept, counter = [], RowCounter()
+    for chunk in chunks:
+        counter.add(chunk, roles, place)
+        kept.append(Rows(chunk.numbers, {at: chunk.cells[at] for at in used}))
+    if not kept:
+        raise ValueError(NO_ROWS)
+    cells = {at: np.concatenate([chunk.cells.pop(at) for chunk in kept]) for at in used}
+    return Rows(np.concatenate([chunk.numbers for chunk in kept]), cells)
+
+
+def _read_chunks(file: File, header: Header, as_text: Iterable[int], size: int) -> Iterator[Rows]:
+    """Yield the rows below the header. The columns `as_text` are never taken for numbers."""
     width = max(at for at, name in enumerate(header.names) if name.strip()) + 1
     # The spare columns take what a row has beyond the header, which must be nothing.
     n_columns = max(len(header.names), *map(len, header.rows)) + 1
@@ -174,73 +202,49 @@ def _read_chunks(
                 low_memory=False,
                 **_EXACT,
             ):
-                for at in coded:  # With dtype="category", pandas would read "01" as 1.
-                    chunk[at] = pd.Categorical.from_codes(*pd.factorize(chunk[at]))
-                for at in chunk:
-                    if (row := _swallowed_rows(chunk[at], header.delimiter, width)) is not None:
+                numbers = chunk.index.to_numpy()
+                cells = {at: column.to_numpy() for at, column in chunk.items()}
+                for at, column in cells.items():
+                    texts = _distinct_texts(column)
+                    if swallowed := [t for t in texts if _holds_rows(t, header.delimiter, width)]:
                         raise refuse(
-                            row, 'a quoted cell holds whole rows. Write the label " as """"'
+                            numbers[pd.Index(column).isin(swallowed).argmax()],
+                            f"a quoted cell holds whole rows. {_QUOTE}",
                         )
-                    if at >= width and (extra := np.flatnonzero(~_is_blank(chunk[at]))).size:
-                        raise refuse(chunk.index[extra[0]], too_wide)
-                if len(rows := _without_blank_rows(chunk)):
+                    if any(text != text.strip() for text in texts):
+                        stripped = {text: text.strip() or None for text in texts}
+                        cells[at] = np.array([stripped.get(c, c) for c in column], dtype=object)
+                    if at >= width and (extra := np.flatnonzero(pd.notna(cells[at]))).size:
+                        raise refuse(numbers[extra[0]], too_wide)
+                if len((rows := _without_blank_rows(Rows(numbers, cells))).numbers):
                     yield rows
         except pd.errors.ParserError as error:
             if found := re.search(r"fields in line (\d+)", str(error)):
                 raise refuse(int(found[1]) - 1, too_wide) from None
             if found := re.search(r"inside string starting at row (\d+)", str(error)):
-                raise refuse(
-                    int(found[1]), 'a quote is not closed. Write the label " as """"'
-                ) from None
+                raise refuse(int(found[1]), f"a quote is not closed. {_QUOTE}") from None
             raise
 
 
-def _swallowed_rows(column: pd.Series, delimiter: str, width: int) -> int | None:
-    """Return the row on which a bare `"`, as a label may be, has made one cell of many rows."""
-    if column.dtype.kind != "O":
-        return None
-    for cell in (column.cat.categories if column.dtype == "category" else column.unique()).tolist():
-        has_rows = isinstance(cell, str) and "\n" in cell
-        if has_rows and cell.count(delimiter) >= cell.count("\n") * (width - 1) > 0:
-            return column.index[column == cell][0]
-    return None
+def _distinct_texts(cells: np.ndarray) -> list[str]:
+    distinct = set(cells.tolist()) if cells.dtype.kind == "O" else ()
+    return [cell for cell in distinct if isinstance(cell, str)]
 
 
-def _is_blank(column: pd.Series) -> np.ndarray:
-    blank = column.isna().to_numpy()
-    if column.dtype.kind != "O":
-        return blank
-    return blank | np.fromiter(
-        (isinstance(c, str) and not c.strip() for c in column.tolist()), bool
-    )
+def _holds_rows(cell: str, delimiter: str, width: int) -> bool:
+    """Tell whether a bare `"`, as a label may be, has made one cell of all up to the next one."""
+    return "\n" in cell and cell.count(delimiter) >= cell.count("\n") * (width - 1) > 0
 
 
-def _without_blank_rows(table: pd.DataFrame) -> pd.DataFrame:
-    if any(
-        dtype.kind != "O" and not table.iloc[:, at].hasnans for at, dtype in enumerate(table.dtypes)
-    ):
-        return table
-    blank = np.arange(len(table))
+def _without_blank_rows(rows: Rows) -> Rows:
+    blank = np.arange(len(rows.numbers))
     # Numbers are the quickest to check, and leave few rows in question.
-    for at in np.argsort([dtype.kind == "O" for dtype in table.dtypes], kind="stable"):
-        blank = blank[_is_blank(table.iloc[blank, at])]
-    return table.take(np.delete(np.arange(len(table)), blank)) if len(blank) else table
-
-
-def _stripped(table: pd.DataFrame) -> pd.DataFrame:
-    return table.map(str.strip, na_action="ignore")
-
-
-def _join(parts: list[pd.Series]) -> Any:
-    """Return the chunks of a column as one array, without spaces around its text."""
-    if not isinstance(parts[0].dtype, pd.CategoricalDtype):
-        return np.concatenate([part.to_numpy() for part in parts])
-    codes, distinct = [], dict[str, int]()
-    for part in parts:
-        texts = map(str.strip, part.cat.categories.tolist())
-        merged = [distinct.setdefault(text, len(distinct)) for text in texts]
-        codes.append(np.array([*merged, -1], np.int32).take(part.array.codes))
-    return pd.Categorical.from_codes(np.concatenate(codes), list(distinct))
+    for column in sorted(rows.cells.values(), key=lambda column: column.dtype.kind == "O"):
+        blank = blank[pd.isna(column[blank])]
+    if not len(blank):
+        return rows
+    cells = {at: np.delete(column, blank) for at, column in rows.cells.items()}
+    return Rows(np.delete(rows.numbers, blank), cells)
 
 
 class _DecimalMarks:
@@ -251,14 +255,14 @@ class _DecimalMarks:
         self.first: dict[str, str] = {}  # For each mark, the first cell with it, and its place.
         self.is_decimal = self.has_bare = False
 
-    def read(self, axis: str, column: pd.Series) -> np.ndarray:
+    def read(self, axis: str, cells: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """Return the numbers of a column, with NaN for blanks."""
-        texts = list(map(str, column.to_numpy(object, na_value="nan")))
+        texts = list(map(str, np.where(pd.isna(cells), "nan", cells.astype(object)).tolist()))
         joined = "".join(texts)
         for mark in ".,":
             if mark not in self.first and mark in joined:
                 at = next(at for at, text in enumerate(texts) if mark in text)
-                self.first[mark] = f"{texts[at].strip()!r:.40} on {self.place(column.index[at])}"
+                self.first[mark] = f"{texts[at].strip()!r:.40} on {self.place(rows[at])}"
         if not self.is_decimal:
             for text in set(texts):
                 if "." in text or "," in text:
@@ -268,7 +272,7 @@ class _DecimalMarks:
         numbers = as_numbers([text.replace(",", ".") for text in texts] if "," in joined else texts)
         for at in np.flatnonzero(np.isnan(numbers)).tolist():
             if texts[at].strip().lower() not in ("", "nan"):
-                raise ValueError(not_a_number(axis, texts[at], self.place(column.index[at])))
+                raise ValueError(not_a_number(axis, texts[at], self.place(rows[at])))
         return numbers
 
     def refuse_doubts(self) -> None:
@@ -293,15 +297,15 @@ class _DecimalMarks:
 
 
 def _read_drawings(
-    names: Sequence[str], chunks: Iterable[pd.DataFrame], place: Place, columns: Columns
+    names: Sequence[str], chunks: Iterable[Rows], place: Place, columns: Columns
 ) -> Iterator[Symbol]:
     """Read a drawing from each row, as in Kaggle's copy of QuickDraw."""
     roles = find_roles(names, DRAWING_ROLES, columns)
     drawings = Drawings(columns)
-    for chunk in chunks:
-        cells = chunk.iloc[:, list(roles.values())].to_numpy(object, na_value=None)
-        for row, values in zip(chunk.index, cells, strict=True):
-            fields = dict(zip(roles, values, strict=True))
+    for numbers, cells in chunks:
+        given = {role: pd.notna(cells[at]) for role, at in roles.items()}
+        for at, row in enumerate(numbers):
+            fields = {role: cells[roles[role]][at] for role in roles if given[role][at]}
             yield from drawings.read_fields(fields, f"the drawing on {place(row)}")
     drawings.refuse_doubts()
 
@@ -315,15 +319,13 @@ def read_frame(frame: pd.DataFrame, columns: Columns | None = None) -> Iterator[
     if (any(index.names) or index.nlevels > 1) and not set(index.names) & set(frame.columns):
         frame = frame.reset_index()
     names = list(map(str, frame.columns))
-    rows = _without_blank_rows(frame.reset_index(drop=True))
+    cells = dict(enumerate(column.to_numpy() for _, column in frame.items()))
+    rows = _without_blank_rows(Rows(np.arange(len(frame)), cells))
     if _holds_drawings(names, columns):
         return _read_drawings(names, [rows], place, columns)
-    roles = point_roles(names, columns)
-    used = {*roles.values(), *unknown_columns(names, roles, columns)}
-    cells = {at: rows.iloc[:, at].to_numpy() for at in used}
-    marks = _DecimalMarks(None, place)
+    roles, marks = point_roles(names, columns), _DecimalMarks(None, place)
     for axis in "xy":
-        if cells[roles[axis]].dtype.kind not in "iuf":
-            cells[roles[axis]] = marks.read(axis, rows.iloc[:, roles[axis]])
+        if (column := rows.cells[roles[axis]]).dtype.kind not in "iuf":
+            rows.cells[roles[axis]] = marks.read(axis, column, rows.numbers)
     marks.refuse_doubts()
-    return symbols_of_rows(names, cells, rows.index.to_numpy(), place, columns)
+    return symbols_of_rows(names, rows, place, columns)
