@@ -34,14 +34,12 @@ class PointObjects:
         keys, others = self._layout(points[0])
         x, y = keys["x"], keys["y"]
         try:
-            axes = [[point[x] for point in points], [point[y] for point in points]]
+            values = [point[x] for point in points] + [point[y] for point in points]
         except KeyError as error:
             raise ValueError(f"{error} is missing") from None
         except (TypeError, IndexError):
             raise ValueError("only some of its points are objects") from None
-        stroke = np.array(axes, dtype=np.float64).T
-        if stroke.ndim != 2:
-            raise ValueError("its coordinates are not numbers")
+        stroke = np.fromiter(values, np.float64).reshape(2, -1).T
         if "stroke" in keys and points[0][keys["stroke"]] != points[-1].get(keys["stroke"]):
             raise ValueError(f"its points differ in {keys['stroke']!r}. Make a list of each stroke")
 

@@ -252,9 +252,7 @@ def _from_axes(stroke: list[Any]) -> np.ndarray:
         raise ValueError(_POINTS_UNDER_DRAWING.partition(", and if not")[0])
     if len(widths) != 1 or not 2 <= len(stroke) <= 4:
         raise ValueError("it is not [xs, ys] or [xs, ys, times], all of one length")
-    if (axes := np.array(stroke[:2], dtype=np.float64)).ndim != 2:
-        raise ValueError("its coordinates are not numbers")
-    return axes.T
+    return np.fromiter(stroke[0] + stroke[1], np.float64).reshape(2, -1).T
 
 
 def _numbers_or_nan(rows: list[Any]) -> np.ndarray:

@@ -171,6 +171,8 @@ def factorize_text(cells: Any, is_id: bool = True) -> tuple[np.ndarray, list[str
         codes, values = pd.factorize(cells)
     except TypeError:
         raise ValueError("a cell of the table holds a list or an object") from None
+    if values.dtype.kind in "iu":  # Distinct integers have distinct texts.
+        return codes.astype(np.int32), [*map(str, values.tolist()), None]
     texts = list(map(as_text, values.tolist()))
     if is_id and values.dtype.kind == "O":  # East Asian keyboards type full-width digits.
         texts = [unicodedata.normalize("NFKC", t) if t and t.isdecimal() else t for t in texts]
