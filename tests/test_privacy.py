@@ -53,7 +53,7 @@ def foreign_private_names(package, trees):
     return found | (used & foreign)
 
 
-@pytest.mark.parametrize("package", sorted(TREES.keys() - {"_recognizers"}))
+@pytest.mark.parametrize("package", sorted(TREES))
 def test_a_subpackage_uses_no_private_name_of_another(package):
     assert foreign_private_names(package, TREES) == set()
 

@@ -38,8 +38,7 @@ def run(args: Namespace) -> None:
             f"{data.kind}? ({error})"
         ) from None
     if data.kind == "images":
-        has_ink = [ImageNormalizer().fit_transform(X[batch]).any(axis=1) for batch in batches]
-        for blank in np.flatnonzero(~np.concatenate(has_ink)):
+        for blank in np.flatnonzero(np.concatenate([_is_blank(model, X[at]) for at in batches])):
             guesses[blank] = [(_BLANK, None)]
 
     rows = zip(data.meta["source"], data.positions.tolist(), guesses, strict=True)
@@ -62,6 +61,14 @@ def run(args: Namespace) -> None:
                 for label, value in best
             )
             print(printable(source), index, *fields, sep="\t")
+
+
+def _is_blank(model: Any, images: np.ndarray) -> np.ndarray:
+    """Mark the crops without ink, unless the model has been taught a class for those."""
+    blank = ~ImageNormalizer().fit_transform(images).any(axis=1)
+    if blank.any() and hasattr(model, "score_samples"):
+        blank[blank] = model.score_samples(images[blank]) == 0
+    return blank
 
 
 def _best(model: Any, X: Any, k: int) -> list[list[tuple[Any, float | None]]]:

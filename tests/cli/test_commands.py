@@ -134,6 +134,14 @@ def test_predict_names_a_blank_crop(run, tmp_path, model):
     assert json.loads(run(*command, "--json").out)[0]["label"] == "<blank>"
 
 
+def test_predict_keeps_a_class_that_was_taught_for_blank_crops(run, tmp_path):
+    (tmp_path / "more" / "empty").mkdir(parents=True)
+    for number in range(5):
+        Image.new("L", (12, 12), 255).save(blank := tmp_path / "more" / "empty" / f"{number}.png")
+    run("train", "scans", tmp_path / "more", "-o", tmp_path / "model")
+    assert run("predict", tmp_path / "model", blank).out.split("\t")[2] == "empty"
+
+
 def test_every_command_takes_a_tables_columns_and_its_y_axis(run, tmp_path):
     table = pd.read_csv("test.csv")
     table.assign(y=-table["y"]).to_csv(upward := tmp_path / "upward.csv", index=False)

@@ -56,6 +56,12 @@ def test_the_labels_beside_idx_images_are_kept_under_any_name(run, tmp_path, com
     assert_refused(run, command, labels, images)
 
 
+def test_the_list_of_labels_in_a_folder_of_images_is_kept(run, tmp_path):
+    shutil.copytree("scans/1", tmp_path, dirs_exist_ok=True)
+    (tmp_path / "labels.csv").write_text("file,label\n1.png,one\n")
+    assert_refused(run, "train", tmp_path / "labels.csv", tmp_path)
+
+
 def test_an_included_file_is_kept(run, tmp_path):
     (tmp_path / "head.doc").write_text(".COORD X Y\n")
     (tmp_path / "a.unipen").write_text(

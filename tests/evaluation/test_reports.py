@@ -3,9 +3,10 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from sklearn.datasets import load_digits
 from sklearn.dummy import DummyClassifier
 
-from skstroke import Ink
+from skstroke import DigitClassifier, Ink
 from skstroke.datasets import make_symbols
 from skstroke.evaluation import evaluate
 
@@ -62,6 +63,19 @@ def test_no_control_character_reaches_a_page_or_a_terminal():
         assert not set(text) & set("\0\x9b\udc80\x01\uffff\u202e")
         assert "a\\x00\\x9b" in text
         assert labels[2] in text  # A non-joiner is part of the spelling.
+
+
+@pytest.mark.parametrize("kind", [int, str])
+def test_a_study_counts_blank_crops_as_mistakes(kind):
+    digits = load_digits(n_class=3)
+    images, labels = digits.images[:45], digits.target[:45]
+    labels = labels.astype(kind)
+    tested = np.concatenate([images[:6], np.zeros((3, 8, 8))])
+    model = DigitClassifier()
+    study = evaluate(model, images, labels, test=(tested, labels[:9]), verbose=False)
+    assert sorted(study.confusions["samples"].sum()) == [6, 7, 8]
+    assert set(study.confusions["predicted"]) == {-1 if kind is int else "<rejected>"}
+    assert Page(study.to_html(tested)).tags.count("img") == 3
 
 
 def test_examples_must_be_the_tested_samples(study):
