@@ -28,6 +28,7 @@ X, y = make_symbols(90, n_classes=3, random_state=0, return_X_y=True)
 LISTS = [[stroke.tolist() for stroke in symbol] for symbol in X]
 SERIES = pd.Series(LISTS, index=np.arange(len(X))[::-1] * 10, name="ink")
 FORMS = {
+    "canvas": [[[{"x": a, "y": b} for a, b in stroke] for stroke in symbol] for symbol in LISTS],
     "ink": X,
     "lists": LISTS,
     "float32 with time": [[np.c_[s, s[:, 0]].astype(np.float32) for s in symbol] for symbol in X],

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
+
 # The user's own name for each role, and under "ignore" a name or a list of them.
 Columns = Mapping[str, Any]
 
@@ -100,7 +102,9 @@ def _unclaimed(header: Sequence[str], columns: Columns) -> dict[int, str]:
     """Return the plain name, by position, of each column that `columns` does not mention."""
     ignored = columns.get("ignore", [])
     names = [name for role, name in columns.items() if role != "ignore"]
-    names += list(ignored) if isinstance(ignored, list | tuple | set) else [ignored]
+    if isinstance(ignored, str) and ignored not in header:
+        ignored = ignored.split(",")  # As on a command line.
+    names += list(ignored) if np.iterable(ignored) and not isinstance(ignored, str) else [ignored]
     claimed = {at for name in names for at in positions_of(header, name)}
     return {at: plain(name) for at, name in enumerate(header) if at not in claimed}
 

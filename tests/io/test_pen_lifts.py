@@ -92,6 +92,7 @@ def test_a_listed_stroke_keeps_its_ends_without_pressure(read):
         ({"pen_status": [0, 1, 0, 1]}, "does not say which value means down", "stroke_end"),
         ({"p": [5, 6, 0, 4, 5]}, "may be a pen state", "pressure"),
         ({"Stift": [1, 1, 0, 1, 1]}, "changes within a symbol on row 2", "down"),
+        ({"Ende": [0, 1, 0, 1]}, "changes within a symbol on row 1", "stroke_end"),
         ({"pen_up": [0, 1, 0, 1]}, "the last point of each stroke, or", "stroke_end"),
         ({"contact": [2, 2, 3, 3]}, "'2' on row 0", "stroke"),
         ({"pointerId": [2, 2, 3, 3]}, "changes within a symbol", "stroke"),

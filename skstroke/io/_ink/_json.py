@@ -8,7 +8,6 @@ import numpy as np
 
 from skstroke._ink.columns import DRAWING_ROLES, Columns, find_roles, has_role
 from skstroke._ink.strokes import PointObjects, could_be_axes, unwrap_stroke
-from skstroke.io._ink import _symbols
 from skstroke.io._ink._json_stream import JSONStream, parse_json
 from skstroke.io._ink._rows import (
     CHUNK_ROWS,
@@ -19,7 +18,7 @@ from skstroke.io._ink._rows import (
     point_roles,
     symbols_of_rows,
 )
-from skstroke.io._ink._symbols import NO_POINTS, Symbol
+from skstroke.io._ink._symbols import NO_POINTS, Symbol, check_size
 from skstroke.io._sources import File
 
 _FORMS = "a list of strokes of {x, y} points, or an object with one under 'strokes' or 'drawing'"
@@ -82,7 +81,9 @@ def _read_points(points: Iterator[Any], columns: Columns) -> Iterator[Symbol]:
 
     def rows_from(start: int) -> tuple[list[str], Rows]:
         header = list(values)
-        is_free = "ID" in header and "ID" not in columns.values()
+        is_free = "ID" in header and not any(
+            name == "ID" for name in columns.values() if isinstance(name, str)
+        )
         if is_free and not has_role(header, "stroke", columns):
             header[header.index("ID")] = "stroke"  # As the $P recogniser has it.
         cells = [np.fromiter(column[start:], object) for column in values.values()]
@@ -205,10 +206,8 @@ class Drawings:
             except (TypeError, ValueError, OverflowError) as error:
                 raise ValueError(f"stroke {number} of {place} cannot be read: {error}") from None
             result += parts
-            if (n_points := n_points + sum(map(len, parts))) > _symbols.MAX_POINTS:
-                raise ValueError(
-                    f"{place} has more than the limit of {_symbols.MAX_POINTS:,} points"
-                )
+            n_points += sum(map(len, parts))
+            check_size(place, n_points)
         if axes and _POINTS_UNDER_DRAWING not in self._settled:
             self._judge_axes(axes, place)
         return result

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from io import BytesIO, TextIOWrapper
 from typing import IO, Any, NoReturn
 
-from skstroke.io._ink import _symbols
+from skstroke.io._ink._symbols import check_size
 
 _BLOCK = 1 << 20  # Characters to read at a time.
 _DECODER = json.JSONDecoder()
@@ -92,17 +92,14 @@ class JSONStream:
 
     def _holds_value(self) -> bool:
         """Tell whether the current value ends within the text, and refuse too many points in it."""
+        place = f"the JSON on line {self._locate(self._at)}"
         depth = n_points = 0
         for token in _TOKEN.finditer(self._text, self._at):
             start, end = token.span()
             if token.lastgroup:  # A point, or one of up to four axes.
                 is_list = self._text[start] == "["
-                n_points += (is_list and self._text.count(",", start, end) // 4) or 1
-                if n_points > _symbols.MAX_POINTS:
-                    raise ValueError(
-                        f"the JSON on line {self._locate(self._at)} has more than the limit of "
-                        f"{_symbols.MAX_POINTS:,} points"
-                    )
+                n_points += max(1, self._text.count(",", start, end) // 4) if is_list else 1
+                check_size(place, n_points)
             elif self._text[start] != '"':
                 depth += 1 if self._text[start] in "[{" else -1
             if depth <= 0:

@@ -30,7 +30,7 @@ def read_ink(
     source: Any,
     *,
     y_axis: str = "auto",
-    columns: Mapping[str, str] | None = None,
+    columns: Mapping[str, Any] | None = None,
     folder_labels: bool = False,
     pattern: str | Sequence[str] | None = None,
 ) -> Bunch:
@@ -50,7 +50,7 @@ def read_ink(
         UNIPEN, and down elsewhere unless the file says otherwise.
     columns : dict, optional
         A table's own names for any of `x`, `y`, `sample`, `stroke`, `label` and `writer`, such
-        as `{"sample": "trial_no"}`.
+        as `{"sample": "take"}`. `"ignore"` names columns to leave out. It also applies to JSON.
     folder_labels : bool, default=False
         Give unlabelled symbols the name of the folder that their file lies in.
     pattern : str or list of str, optional

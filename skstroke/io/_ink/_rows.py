@@ -278,14 +278,16 @@ def _refuse_doubtful(column: Column, firsts: np.ndarray, place: Place) -> None:
             f"does not say which value means down. Pass columns={{'down': {name!r}}} if 1 does, or "
             "put 'hover', 'stroke_end', 'pressure' or 'ignore' in place of 'down'"
         )
-    # A clock or a measurement changes on most rows, and an identifier cannot.
-    if 2 * np.count_nonzero(changed) <= np.count_nonzero(~firsts) or _POINTER.fullmatch(
-        plain(name)
-    ):
+    # A clock or a measurement changes on most rows. An identifier cannot, and a flag has only two
+    # values, to which it returns.
+    n_changes, n_firsts = np.count_nonzero(changed), np.count_nonzero(firsts)
+    values = codes[given]
+    is_flag = n_changes > n_firsts and np.isin(values, (values.min(), values.max())).all()
+    if 2 * n_changes <= len(firsts) - n_firsts or is_flag or _POINTER.fullmatch(plain(name)):
         raise ValueError(
             f"the column {name!r} changes within a symbol on {place(row)}. If it tells symbols "
-            f"apart, pass columns={{'sample': {name!r}}}. Else put 'stroke', 'writer', 'down' or "
-            "'ignore' in place of 'sample'"
+            f"apart, pass columns={{'sample': {name!r}}}. Else put 'stroke', 'writer', 'down', "
+            "'stroke_end' or 'ignore' in place of 'sample'"
         )
 
 
