@@ -15,6 +15,7 @@ from numba.core.dispatcher import Dispatcher
 from sklearn.datasets import make_blobs
 
 from skstroke import Ink
+from skstroke.cli import main
 from skstroke.features import with_context
 from skstroke.neighbors import tangent_distances
 from skstroke.svm import KernelSVC
@@ -63,9 +64,9 @@ def signatures():
 
 def report_compilations():
     """Print what this process had to compile, and what each later use added."""
-    data = examples.training_data()
+    assert main(["compile"]) == 0
+    data, known = examples.training_data(), signatures()
     fitted = use_everything(data)
-    known = signatures()
     missed = [kernel.__name__ for kernel in kernels() if kernel.stats.cache_misses]
     report = {"used": len(known), "new process": missed}
 
@@ -73,6 +74,7 @@ def report_compilations():
         report[name] = sorted(signatures() - known)
         known.update(report[name])
 
+    note("after the compile command")
     for name, form in FORMS.items():
         use_everything(data, form)
         note(name)
@@ -92,12 +94,16 @@ def report_compilations():
 
 @pytest.fixture(scope="module")
 def compilations():
-    use_everything(examples.training_data())
+    assert main(["compile"]) == 0
     command = [sys.executable, "-m", __name__]
-    return json.loads(subprocess.check_output(command, cwd=Path(__file__).parents[1]))
+    return json.loads(
+        subprocess.check_output(command, cwd=Path(__file__).parents[1]).splitlines()[-1]
+    )
 
 
-@pytest.mark.parametrize("use", ["new process", *FORMS, "one sample", "read-only model"])
+@pytest.mark.parametrize(
+    "use", ["new process", "after the compile command", *FORMS, "one sample", "read-only model"]
+)
 def test_nothing_is_compiled_again(compilations, use):
     assert compilations["used"] > 20
     assert compilations[use] == []

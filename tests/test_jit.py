@@ -7,8 +7,15 @@ import numpy as np
 import pytest
 from numba.core import caching, config
 
-from skstroke._utils.jit import frozen, jit
+from skstroke._utils import jit as jit_module
+from skstroke._utils.jit import frozen, is_cached, jit
 from tests.limits import full_disk
+
+
+@pytest.fixture(autouse=True)
+def _as_in_a_new_process(monkeypatch):
+    monkeypatch.setattr(jit_module._OptionalCache, "has_failed", False)
+    monkeypatch.setattr(jit_module._NOTICE, "is_given", False)
 
 
 def test_a_cached_kernel_follows_changes_in_the_file_of_its_callee(tmp_path):
@@ -84,9 +91,21 @@ def test_runs_uncached_if_an_entry_cannot_be_read_or_replaced(call_afresh, tmp_p
 def test_a_full_disk_leaves_no_outdated_code_in_use(call_afresh, room):
     call_afresh(1)
     with full_disk(room):
+        assert is_cached()
         assert call_afresh(22) == (22, False)
+        assert not is_cached()
     assert call_afresh(22) == (22, False)
     assert call_afresh(22) == (22, True)
+
+
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_a_terminal_is_told_once_of_compiling(monkeypatch, capsys, is_terminal):
+    monkeypatch.setattr(caching.CacheImpl, "_locator_classes", [])
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
+    for function in (lambda: 1), (lambda: 2):
+        function.__module__ = jit.__module__
+        jit(function)()
+    assert capsys.readouterr().err.count("compiling") == is_terminal
 
 
 def test_frozen_gives_one_type_and_leaves_its_argument_writable():

@@ -10,6 +10,7 @@ from typing import Any, TypeVar, overload
 
 import numba
 import numpy as np
+from numba.core import event
 from numba.core.caching import FunctionCache
 from numba.extending import is_jitted
 from numpy.typing import ArrayLike, DTypeLike
@@ -52,13 +53,42 @@ def jit(
     kernel: Any = numba.njit(**options)(function)
     if not is_jitted(kernel):  # NUMBA_DISABLE_JIT is set.
         return kernel
-    with suppress(RuntimeError):  # Nowhere to write: each process compiles for itself.
+    try:
         kernel._cache = _OptionalCache(function)  # type: ignore[attr-defined]
+    except RuntimeError:  # Nowhere to write: each process compiles for itself.
+        _OptionalCache.has_failed = True
     return kernel
+
+
+def is_cached() -> bool:
+    """Tell whether all that this process has compiled was kept for the next one."""
+    return not _OptionalCache.has_failed
+
+
+class _Notice(event.Listener):
+    """Tells a user at a terminal, once, why the program seems to hang."""
+
+    is_given = False
+
+    def on_start(self, started: event.Event) -> None:
+        is_ours = started.data["dispatcher"].py_func.__module__.startswith("skstroke.")
+        if is_ours and not self.is_given and sys.stderr is not None and sys.stderr.isatty():
+            self.is_given = True
+            remark = "only once" if is_cached() else "each time, until NUMBA_CACHE_DIR is set"
+            print(f"skstroke: compiling for this machine ({remark})...", file=sys.stderr)
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+_NOTICE = _Notice()
+event.register("numba:compile", _NOTICE)  # It is not triggered by code found in the cache.
 
 
 class _OptionalCache(FunctionCache):
     """numba's cache, except that an entry which cannot be read or written counts as absent."""
+
+    has_failed = False
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:
@@ -72,6 +102,7 @@ class _OptionalCache(FunctionCache):
             super().save_overload(sig, data)
         except Exception:
             # numba writes the index before the code, so it may now point to outdated code.
+            _OptionalCache.has_failed = True
             self._remove_index()
 
     def _remove_index(self) -> None:

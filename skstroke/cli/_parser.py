@@ -103,6 +103,8 @@ def make_parser() -> argparse.ArgumentParser:
     show.add_argument(
         "--limit", type=_count, default=60, metavar="N", help="how many to draw (default: 60)"
     )
+
+    add_command("compile", "compile all kernels now, so that no later use has to wait")
     return parser
 
 

@@ -1,0 +1,77 @@
+"""`skstroke compile`."""
+
+import time
+from argparse import Namespace
+from typing import Any
+
+import numpy as np
+from sklearn.datasets import load_digits, make_blobs
+
+from skstroke._recognizers import DigitClassifier, SymbolClassifier
+from skstroke._utils.jit import is_cached
+from skstroke.cli._data import report
+from skstroke.datasets import make_symbols
+from skstroke.features import with_context
+from skstroke.image import Granulometry, ImageAugmenter, Zoning
+from skstroke.multiclass import TreeDecompositionClassifier
+from skstroke.neighbors import (
+    AssociativeMemoryClassifier,
+    PrototypeClassifier,
+    RBFNetworkClassifier,
+    TangentNeighborsClassifier,
+    tangent_distances,
+)
+from skstroke.preprocessing import InkPreprocessor
+from skstroke.svm import KernelSVC, KernelSVCCV
+from skstroke.tree import TwoingTreeClassifier
+
+
+def run(args: Namespace) -> None:
+    """Use every kernel on a little data, which leaves it compiled in the cache."""
+    start = time.perf_counter()
+    for name, use in ("SVM", _use_svms), ("ink", _use_ink), ("images", _use_images):
+        report(f"Compiling for {name}")
+        use()
+    if not is_cached():
+        raise OSError("The kernels could not be kept. Set NUMBA_CACHE_DIR to a writable folder.")
+    print(f"Compiled in {time.perf_counter() - start:.0f} s")
+
+
+def _use(model: Any, X: Any, y: Any) -> None:
+    model.fit(X, y)
+    for method in "transform", "predict", "decision_function":
+        if hasattr(model, method):
+            getattr(model, method)(X)
+
+
+def _use_svms() -> None:
+    # The solver's route depends on the size, the number of tasks and the kernel.
+    for n_samples, n_classes in (100, 2), (100, 8), (3000, 2), (3000, 8):
+        X, y = make_blobs(n_samples, 4, centers=n_classes, cluster_std=4, random_state=0)
+        for kernel in "rbf", "linear":
+            _use(KernelSVC(kernel=kernel, cache_size=10), X, y)
+        _use(KernelSVCCV(KernelSVC(multi_class="ovo"), {"C": [1]}, cv=2), X, y)
+    _use(TreeDecompositionClassifier(KernelSVC()), X[:100], y[:100])
+    _use(TwoingTreeClassifier(), X, y)
+
+
+def _use_ink() -> None:
+    ink, y = make_symbols(40, n_classes=4, random_state=0, return_X_y=True)
+    _use(InkPreprocessor(), ink, y)
+    frame = with_context(ink, np.arange(len(ink)) // 4)
+    _use(SymbolClassifier(context=True, tremor=True), frame, y)
+
+
+def _use_images() -> None:
+    X, y = (part[:200] for part in load_digits(return_X_y=True))
+    for model in (
+        DigitClassifier(augmenter=ImageAugmenter(1)),
+        Granulometry(),
+        Zoning(),
+        AssociativeMemoryClassifier(),
+        PrototypeClassifier(),
+        RBFNetworkClassifier(),
+        TangentNeighborsClassifier(),
+    ):
+        _use(model, X, y)
+    tangent_distances(X, X[:1])
