@@ -22,7 +22,7 @@ autodoc_default_options = {"members": True, "inherited-members": True}
 
 SECTIONS = {
     "Start": "guide cli",
-    "Data": "formats datasets",
+    "Data": "formats tables images datasets",
     "Models": "recognizers strokes digits svm multiclass saving evaluation",
     "Background": "how-it-works benchmarks limits contributing",
     "API reference": "reference/*",
