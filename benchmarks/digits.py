@@ -21,6 +21,7 @@ from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
+from benchmarks.forms import KINDS, on_form
 from benchmarks.harness import data_path, print_table, race, run_sections, timed
 from skstroke import DigitClassifier
 from skstroke.image import Granulometry, ImageAugmenter, Zoning
@@ -187,6 +188,22 @@ def targets() -> None:
 
     is_equal = np.array_equal(Zoning().fit_transform(optdigits().X_test), load_digits().data)
     print(f"\nZoning of the optdigits test set equals load_digits().data: {is_equal}")
+
+
+def forms() -> None:
+    train, test = (read_images(data_path(name)) for name in ("mnist-train", "mnist"))
+    # Ten thousand digits train in seconds. The forms' seed was not used to choose any setting.
+    model = DigitClassifier(augmenter=ImageAugmenter(0))
+    model.fit(train.data[:10_000], train.target[:10_000])
+    normalizer, rng, rows = model.preprocessor_, np.random.default_rng(2026), []
+    for kind in "none", *KINDS:
+        scans = test.data if kind == "none" else [on_form(it, kind, rng) for it in test.data]
+        row: dict[str, Any] = {"Form": kind}
+        for name, clean in ("Error, clean=False", False), ("Error", True):
+            normalizer.set_params(clean=clean)
+            row[name] = 100 * float(np.mean(model.predict(scans) != test.target))
+        rows.append(row)
+    print_table("MNIST's test digits on forms, read by a model of 10,000 plain digits", rows)
 
 
 def tangent_speed() -> None:
@@ -370,4 +387,6 @@ def table_4_1() -> None:
 
 
 if __name__ == "__main__":
-    run_sections(__doc__, targets, tangent_speed, genetic_speed, table_5_5, table_5_10, table_4_1)
+    run_sections(
+        __doc__, targets, forms, tangent_speed, genetic_speed, table_5_5, table_5_10, table_4_1
+    )

@@ -37,7 +37,7 @@ def as_crops(X: Any) -> list[np.ndarray] | None:
                 f"Image {index} has shape {crop.shape[1:]}, but must be grey, (height, width), "
                 "and not empty."
             )
-    return [check_images(crop, None) for crop in crops]
+    return [_finite(crop.reshape(1, -1), True).reshape(crop.shape) for crop in crops]
 
 
 def as_rows(X: Any) -> tuple[Any, Shape | None]:
@@ -46,7 +46,7 @@ def as_rows(X: Any) -> tuple[Any, Shape | None]:
         raise ValueError("The images differ in size: ImageNormalizer brings them to one.")
     ndim = getattr(X, "ndim", 2)
     # A stack of images so narrow is far less likely than one picture with its channels.
-    if ndim > 3 or (ndim == 3 and X.shape[2] in (3, 4) and X.shape[1] >= 16):
+    if ndim > 3 or (ndim == 3 and X.shape[2] in (3, 4) and X.shape[1] >= 16 and len(X) > 1):
         raise ValueError(
             f"Expected grey images of shape (n, height, width), got {X.shape}. Average any colour "
             "channels, or load the files with read_images."
@@ -83,10 +83,14 @@ def resolve_shape(n_pixels: int, stacked: Shape | None, image_shape: Any) -> Sha
 def check_images(X: Any, image_shape: Any) -> np.ndarray:
     """Return finite images of shape (n, height, width), in their own numeric type."""
     rows, stacked = as_rows(X)
-    # For one image, scikit-learn's validation would take longer than the work.
-    if not (stacked and rows.size and rows.dtype.kind in "buif" and np.isfinite(rows).all()):
-        rows = check_array(rows, input_name="X")
+    rows = _finite(rows, stacked is not None)
     return rows.reshape(-1, *resolve_shape(rows.shape[1], stacked, image_shape))
+
+
+def _finite(rows: Any, is_array: bool) -> np.ndarray:
+    # For one image, scikit-learn's validation would take longer than the work.
+    is_clean = is_array and rows.size and rows.dtype.kind in "buif" and np.isfinite(rows).all()
+    return rows if is_clean else check_array(rows, input_name="X")
 
 
 def check_like_fitted(estimator: BaseEstimator, X: Any) -> np.ndarray:

@@ -45,7 +45,7 @@ class ImageTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
         """Check the parameters and record the shape of the images."""
         X = stack(X)
         crops = as_crops(X) if self._takes_any_size else None
-        rows, stacked = as_rows(crops[0] if crops else X)
+        rows, stacked = (crops[0].reshape(1, -1), crops[0].shape[1:]) if crops else as_rows(X)
         rows = validate_data(self, rows)
         self.image_shape_ = resolve_shape(rows.shape[1], stacked, self.image_shape)
         _, self._n_features_out = self._plan(*self.image_shape_)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from skstroke._utils.jit import jit
-from skstroke.image._levels import is_blank, value_range
+from skstroke._utils.paper import is_flat, value_range
 
 
 @jit(vectorize=True)
@@ -91,7 +91,7 @@ def gradient_maps(
     dx, dy, parts = np.empty(width), np.empty(width), np.empty(n_directions * width)
     for i in range(n_images):
         paper, peak = value_range(images[i])
-        if is_blank(paper, peak):
+        if is_flat(paper, peak):
             continue
         for y in range(height):
             for x in range(width):

@@ -64,6 +64,11 @@ class GradientMaps(_ShapeFeatures):
     invert_ : bool
         Whether ink is taken to be lower than paper.
 
+    References
+    ----------
+    .. [1] C.-L. Liu, K. Nakashima, H. Sako and H. Fujisawa, "Handwritten digit recognition:
+       benchmarking of state-of-the-art techniques", Pattern Recognition 36(10), 2003.
+
     Examples
     --------
     >>> from sklearn.datasets import load_digits
@@ -122,6 +127,11 @@ class Zoning(ImageTransformer):
     image_shape_ : (int, int)
         Height and width of the images seen in `fit`, which later ones must share.
 
+    References
+    ----------
+    .. [1] Ø. D. Trier, A. K. Jain and T. Taxt, "Feature extraction methods for character
+       recognition: a survey", Pattern Recognition 29(4), 1996.
+
     Examples
     --------
     >>> import numpy as np
@@ -173,6 +183,11 @@ class Granulometry(_ShapeFeatures):
         Height and width of the images seen in `fit`.
     invert_ : bool
         Whether ink is taken to be lower than paper.
+
+    References
+    ----------
+    .. [1] P. Maragos, "Pattern spectrum and multiscale shape representation", IEEE Transactions
+       on Pattern Analysis and Machine Intelligence 11(7), 1989.
 
     Examples
     --------

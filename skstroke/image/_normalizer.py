@@ -8,6 +8,7 @@ from numpy.typing import DTypeLike
 from skstroke._utils.images import Shape
 from skstroke._utils.validation import check_number, check_option
 from skstroke.image._base import ImageTransformer, Kernel
+from skstroke.image._cleaning import clean_crops
 from skstroke.image._polarity import ink_is_low
 from skstroke.image._warping import normalize, thicken
 
@@ -16,7 +17,7 @@ class ImageNormalizer(ImageTransformer):
     """Square images of centred, upright ink, whatever the crop's size, padding and paper.
 
     Each image becomes a flat row of `size` × `size` pixels with paper at 0 and ink up to 1, ready
-    for another image transformer or any estimator. A blank image becomes zeros. The images may
+    for another image transformer or any estimator. Only a blank image becomes zeros. The images may
     be a list of crops that differ in size, and need not have the size of those seen in `fit`.
 
     Parameters
@@ -38,6 +39,10 @@ class ImageNormalizer(ImageTransformer):
         Set pixels above half of the output's peak to 1 and the others to 0.
     noise : float, default=0.2
         Marks fainter than this share of the contrast between ink and paper are erased.
+    clean : bool, default=True
+        Erase the boxes of forms, ruled lines and a scanner's margins, and give zeros for a crop
+        that holds nothing else but grain, shading or dust. Turn it off if a symbol is itself a
+        lone dot or a ruled square. Then only a crop of one shade is blank.
     invert : "auto" or bool, default="auto"
         Whether ink is lower than paper, as in a scan. "auto" decides for each image, and
         takes a doubtful one, such as a tight crop of a thick stroke, to be like those in `fit`.
@@ -54,6 +59,16 @@ class ImageNormalizer(ImageTransformer):
         Height and width of the images seen in `fit`, or of the first if they differ.
     invert_ : bool
         `invert`, or for "auto" whether ink was lower than paper in most of those images.
+
+    References
+    ----------
+    .. [1] R. G. Casey, "Moment normalization of handprinted characters", IBM Journal of Research
+       and Development 14(5), 1970.
+    .. [2] C.-L. Liu, K. Nakashima, H. Sako and H. Fujisawa, "Handwritten digit recognition:
+       investigation of normalization and feature extraction techniques", Pattern Recognition
+       37(2), 2004.
+    .. [3] R. O. Duda and P. E. Hart, "Use of the Hough transformation to detect lines and curves
+       in pictures", Communications of the ACM 15(1), 1972.
 
     Examples
     --------
@@ -80,6 +95,7 @@ class ImageNormalizer(ImageTransformer):
         pen_width: float = 0.07,
         binarize: bool = False,
         noise: float = 0.2,
+        clean: bool = True,
         invert: str | bool = "auto",
         dtype: DTypeLike = "float64",
         image_shape: Shape | None = None,
@@ -93,6 +109,7 @@ class ImageNormalizer(ImageTransformer):
         self.pen_width = pen_width
         self.binarize = binarize
         self.noise = noise
+        self.clean = clean
         self.invert = invert
         self.dtype = dtype
         self.image_shape = image_shape
@@ -107,6 +124,7 @@ class ImageNormalizer(ImageTransformer):
         check_number("pen_width", self.pen_width, at_least=0, at_most=0.5)
         check_option("binarize", self.binarize, (True, False))
         check_number("noise", self.noise, at_least=0, at_most=0.9)
+        check_option("clean", self.clean, (True, False))
         check_option("dtype", np.dtype(self.dtype).name, ("float64", "float32"))
         return self._normalize, int(self.size) ** 2
 
@@ -114,6 +132,9 @@ class ImageNormalizer(ImageTransformer):
         self.invert_ = ink_is_low(stacks, self.invert)
 
     def _normalize(self, images: np.ndarray, out: np.ndarray) -> None:
+        inverted, guess = np.full(len(images), bool(self.invert_)), self.invert == "auto"
+        if self.clean:
+            images, guess = clean_crops(images, inverted, guess), False
         normalize(
             images,
             out,
@@ -122,8 +143,8 @@ class ImageNormalizer(ImageTransformer):
             self.normalization == "moment",
             bool(self.deslant),
             float(self.stretch),
-            bool(self.invert_),
-            self.invert == "auto",
+            inverted,
+            guess,
             float(self.noise),
         )
         thicken(out.reshape(-1, self.size, self.size), float(self.pen_width * self.size))

@@ -3,8 +3,8 @@
 from typing import Any
 
 from skstroke._utils.jit import frozen
+from skstroke._utils.polarity import looks_inverted
 from skstroke._utils.validation import check_option
-from skstroke.image._levels import looks_inverted
 
 _MAX_VOTERS = 200
 

@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from skstroke._utils.jit import jit
-from skstroke.image._levels import box_above, extract_ink, value_range
+from skstroke._utils.paper import value_range
+from skstroke.image._levels import box_above, extract_ink
 
 _PIXEL_VARIANCE = 1 / 12  # A pixel is a square, so even one has a width.
 _MAX_SLANT = 1.0
@@ -94,7 +95,7 @@ def normalize(
     by_moments: bool,
     deslant: bool,
     stretch: float,
-    invert: bool,
+    inverted: np.ndarray,
     guess: bool,
     noise: float,
 ) -> None:
@@ -106,7 +107,7 @@ def normalize(
     line = np.empty(size)
     middle = (size - 1) / 2
     for i in range(len(images)):
-        ink = extract_ink(images[i], invert, guess, noise)
+        ink = extract_ink(images[i], inverted[i], guess, noise)
         if ink.size == 0:
             continue
         _erase_strays(ink)

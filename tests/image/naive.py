@@ -80,3 +80,37 @@ def scan(image, rng):
     sheet[3:5, 4:6] = sheet[-6, -9] = 1
     light = np.linspace(-10, 10, sheet.shape[1])
     return (200 + light - 130 * sheet + rng.normal(0, 4, sheet.shape)).astype(np.uint8)
+
+
+def blots(mask):
+    """Return the labels, and each blot's box, area and perimeter."""
+    labels, _ = ndimage.label(mask, np.ones((3, 3)))
+    rows = []
+    for label, (ys, xs) in enumerate(ndimage.find_objects(labels), 1):
+        own = np.pad(labels == label, 1)
+        perimeter = np.diff(own, axis=0).sum() + np.diff(own, axis=1).sum()
+        rows.append([ys.start, ys.stop, xs.start, xs.stop, own.sum(), perimeter])
+    return labels, np.reshape(rows, (-1, 6))
+
+
+def band(shape, start, stop, top, thickness, slope):
+    """Draw the level line that `find_lines` describes by these numbers."""
+    y, x = np.indices(shape)
+    below = y - np.round(top + slope * x)
+    return (start <= x) & (x < stop) & (below >= 0) & (below < thickness)
+
+
+def without_band(ink, top, bottom, start):
+    """Erase rows `top` to `bottom` and one more each side, and mend the strokes through them."""
+    out, before, after = ink.copy(), top - 2, bottom + 2
+    for y, x in np.ndindex(ink.shape):
+        if before < y < after:
+            ends = [
+                (x - int(lean * (y - before)), x + int(lean * (after - y)))
+                for lean in (-1, -0.5, 0, 0.5, 1)
+            ]
+            inside = [pair for pair in ends if 0 <= min(pair) <= max(pair) < ink.shape[1]]
+            crossing = [min(ink[before, a], ink[after, b]) for a, b in inside]
+            sides = [ink[side, x] for side in (top - 1, bottom + 1) if abs(side - y) <= 2]
+            out[y, x] = min(ink[y, x], max(crossing + [side for side in sides if side > start]))
+    return out
