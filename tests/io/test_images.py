@@ -4,7 +4,7 @@ import io
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from PIL import Image
+from PIL import Image, TiffImagePlugin
 
 from skstroke.io import holds_images, read_images
 from skstroke.io._images import _pictures
@@ -188,3 +188,101 @@ def test_stacks_of_different_sizes_are_centred_in_turn(tmp_path):
     write(tmp_path, {"a-idx3": idx(small), "b-idx3": idx(large)})
     expected = np.concatenate([np.pad(small, [(0, 0), (1, 1), (1, 1)]), large]) / 255
     assert_allclose(read_images(tmp_path).data, expected)
+
+
+def tiff(*pages):
+    """Join pages of pixels and tags."""
+    buffer = io.BytesIO()
+    with TiffImagePlugin.AppendingTiffWriter(buffer) as writer:
+        for pixels, tags in pages:
+            Image.fromarray(pixels).save(writer, "TIFF", tiffinfo=tags)
+            writer.newFrame()
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize("tags", [{254: 1}, {254: 3}, {254: 4}, {255: 2}])
+def test_thumbnails_and_masks_are_not_samples(read, tags):
+    page, extra = (255 * ELL, {254: 2}), (255 * ELL[::2, ::2], tags)
+    for pages in (page, extra, page), (extra, page, page):
+        assert_array_equal(read("a.tif", tiff(*pages), read_images).data, [ELL, ELL])
+    with pytest.raises(ValueError, match="only a thumbnail"):
+        read("a.tif", tiff(extra), read_images)
+
+
+def test_a_mask_that_pillow_cannot_open_is_passed_over(read):
+    shade = b"\6\1\3\0\1\0\0\0"  # The tag of the photometric interpretation.
+    head, _, tail = tiff((255 * ELL, {}), (ELL > 0, {})).rpartition(shade + b"\1")
+    assert_array_equal(read("a.tif", head + shade + b"\4" + tail, read_images).data, [ELL])
+
+
+def test_a_camera_s_preview_is_not_a_sample(read):
+    preview = Image.fromarray(ELL[::2, ::2])
+    photo = picture(255 * ELL, "MPO", save_all=True, append_images=[preview], quality=100)
+    assert_allclose(read("a.jpg", photo, read_images).data, [ELL], atol=0.02)
+
+
+@pytest.mark.parametrize(
+    ("name", "owner", "method", "error"),
+    [
+        ("a.png", Image.Image, "convert", MemoryError()),
+        ("a.png", Image.Image, "convert", OSError("out of memory when reading image file")),
+        ("a.npz", np.lib.format, "read_array", MemoryError()),
+    ],
+)
+def test_lack_of_memory_is_no_fault_of_the_file(tmp_path, monkeypatch, name, owner, method, error):
+    def fail(*_, **__):
+        raise error
+
+    write(tmp_path, {name: CROPS["dark.png"] if name == "a.png" else npz(X=SQUARE)})
+    monkeypatch.setattr(owner, method, fail)
+    with pytest.raises(MemoryError):
+        read_images(tmp_path)
+
+
+def test_an_array_that_overstates_its_size_is_damaged(read):
+    buffer = io.BytesIO()
+    header = {"descr": "<f8", "fortran_order": False, "shape": (10**12, 8, 8)}
+    np.lib.format.write_array_header_1_0(buffer, header)
+    with pytest.raises(ValueError, match="too short"):
+        read("a.npy", buffer.getvalue(), read_images)
+
+
+def test_torchvision_s_mnist_is_read_once(tmp_path):
+    files = {"t-images-idx3-ubyte": idx(255 * ELL[None]), "t-labels-idx1-ubyte": idx(np.uint8([7]))}
+    files |= {f"{name}.gz": gzip.compress(content) for name, content in files.items()}
+    assert read_images(write(tmp_path, files)).target.tolist() == ["7"]
+
+
+@pytest.mark.parametrize("form", ["idx", "csv"])
+def test_emnist_stands_upright_and_has_its_characters(tmp_path, form):
+    stored = 255 * SQUARE.transpose(0, 2, 1)
+    files = {
+        "emnist-letters-test-images-idx3-ubyte": idx(stored),
+        "emnist-letters-test-labels-idx1-ubyte": idx(np.uint8([12])),
+    }
+    if form == "csv":
+        files = {"emnist-letters-test.csv": ",".join(map(str, [12, *stored.ravel()]))}
+    assert read_images(write(tmp_path, files)).target.tolist() == ["12"]
+    mapping = tmp_path / "emnist-letters-mapping.txt"
+    mapping.write_bytes(b"11 75 107\r\n12 76 108\r\n")
+    images = read_images(tmp_path / next(iter(files)))
+    assert_array_equal(images.data, SQUARE)
+    assert images.target.tolist() == ["L"]
+    assert str(mapping.resolve()) in images.files
+    mapping.write_text("11 75 107\n")
+    with pytest.raises(ValueError, match="no line for the class 12"):
+        read_images(tmp_path / next(iter(files)))
+
+
+@pytest.mark.parametrize("paper", [3, 128, 235, 254])
+@pytest.mark.parametrize("form", ["PNG", "JPEG"])
+def test_the_grain_of_a_blank_crop_is_not_ink(read, paper, form):
+    grain = np.random.default_rng(0).normal(paper, 4, (40, 40)) + np.linspace(-5, 5, 40)
+    assert not read("a", picture(np.uint8(grain.clip(0, 255)), form), read_images).data.any()
+
+
+def test_faint_pencil_is_ink(read):
+    ink = np.pad(ELL.repeat(3, 0).repeat(3, 1), 6)
+    grey = np.random.default_rng(0).normal(220, 4, ink.shape) - 20 * ink
+    [found] = read("a.png", picture(np.uint8(grey)), read_images).data
+    assert found[ink > 0].mean() > 8 * found[ink == 0].mean()

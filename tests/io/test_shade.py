@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from skstroke.io._images._shade import Crop, ink_of, paper_lightness
+from skstroke.io._images._shade import ink_of, judged
 
 BOLD_BAR = np.pad(np.ones((12, 40), np.float32), 1)
 
@@ -24,4 +24,4 @@ def bold_ring():
 @pytest.mark.parametrize("ink", [*map(framed, range(5)), bold_ring(), BOLD_BAR])
 def test_neither_the_frame_of_a_cell_nor_a_bold_stroke_is_taken_for_paper(ink):
     for grey in ink, 1 - ink:
-        assert_array_equal(ink_of(Crop(grey, paper_lightness(grey)), "auto", 0), ink)
+        assert_array_equal(ink_of(judged(grey), "auto", 0), ink)

@@ -6,22 +6,21 @@ import re
 
 import numpy as np
 
+from skstroke.io._images._emnist import as_characters, upright
 from skstroke.io._sources import File
 
 IMAGES_MAGIC = b"\0\0\x08\x03"
 
 
 def read_idx(file: File) -> tuple[np.ndarray, list[str | None]]:
-    images = _array(file.read(), 3, "it")
+    images = upright(_array(file.read(), 3, "it"), file)
     name = posixpath.basename(file.name)
-    if name.lower().startswith("emnist"):  # It stores columns where the others store rows.
-        images = images.transpose(0, 2, 1)
     labels: list[str | None] = [None] * len(images)
     partner = name.replace("images", "labels").replace("idx3", "idx1")
     bare = re.sub(r"\.(gz|bz2|xz)$", "", partner)
     for candidate in (partner, bare, f"{bare}.gz") if partner != name else ():
         if found := file.read_companion(file.folder, candidate):
-            labels = list(map(str, _array(found[1], 1, candidate).tolist()))
+            labels = as_characters(list(map(str, _array(found[1], 1, candidate).tolist())), file)
             if len(labels) != len(images):
                 raise ValueError(
                     f"it has {len(images)} images, but {candidate} {len(labels)} labels"

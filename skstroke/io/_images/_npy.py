@@ -7,7 +7,7 @@ from io import BytesIO
 
 import numpy as np
 
-from skstroke.io._images._shade import paper_lightness
+from skstroke.io._images._shade import ink_of_stack
 from skstroke.io._sources import File
 
 _IMAGES_NAME = re.compile(r"(?<![a-z])(x|images|data)(?![a-z])", re.IGNORECASE)
@@ -29,13 +29,7 @@ def read_npy(file: File, ink: str) -> tuple[np.ndarray, list[str | None]] | None
             f"it holds {images.dtype} of shape {images.shape}, not numbers of shape "
             "(n_images, height, width)"
         )
-    if not -1e30 < float(images.min()) <= float(images.max()) < 1e30:
-        raise ValueError("some pixels are not finite")
-    images = images.astype(np.float32)
-    images -= min(images.min(), 0)
-    images /= max(images.max(), 1)
-    if ink == "dark" or (ink == "auto" and paper_lightness(images.mean(axis=0)) > 0):
-        images = images.max() - images
+    images = ink_of_stack(images, ink)
     for word in _LABELS_NAMES if _IMAGES_NAME.search(name) else ():
         partner = _IMAGES_NAME.sub(word, name, count=1)
         if found := file.read_companion(file.folder, partner):
@@ -53,7 +47,16 @@ def _labels(array: np.ndarray, count: int, name: str) -> list[str | None]:
 
 
 def _array(data: bytes, subject: str) -> np.ndarray:
+    stream, npy = BytesIO(data), np.lib.format
     try:
-        return np.lib.format.read_array(BytesIO(data), allow_pickle=False)
+        # NumPy allocates what the header declares, so a damaged one could pass for lack of memory.
+        is_first_version = npy.read_magic(stream) == (1, 0)
+        read_header = npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0
+        shape, _, dtype = read_header(stream)
+        if not dtype.hasobject and math.prod(shape) * dtype.itemsize > len(data):
+            raise ValueError(f"it is too short for the shape {shape}")
+        return npy.read_array(BytesIO(data), allow_pickle=False)
+    except MemoryError:
+        raise
     except Exception as error:  # A damaged header raises errors of many types.
         raise ValueError(f"{subject} is not a plain NumPy array: {error}") from None

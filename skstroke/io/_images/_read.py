@@ -11,10 +11,13 @@ from sklearn.utils import Bunch
 
 from skstroke._utils.validation import check_option
 from skstroke.io._images._idx import IMAGES_MAGIC, read_idx
+from skstroke.io._images._label_lists import LabelLists
 from skstroke.io._images._npy import read_npy
 from skstroke.io._images._optdigits import SIGNATURE, read_optdigits
+from skstroke.io._images._pixel_table import TABLES, is_pixel_table, read_pixel_table
 from skstroke.io._images._shade import Crop, ink_of, usual_lightness
 from skstroke.io._ink._read import ink_reader
+from skstroke.io._ink._table import find_header
 from skstroke.io._read import Part, as_bunch, as_list, label_by_folder, open_files, read_files
 from skstroke.io._sources import READ_ERRORS, File
 
@@ -33,9 +36,9 @@ def read_images(
 ) -> Bunch:
     """Read labelled images of symbols, with ink as 1 and paper as 0.
 
-    It takes crops (PNG, JPEG, TIFF and others) with a sub-folder for each class, MNIST's IDX
-    files and NumPy's `.npy` and `.npz`, whose labels it finds beside the images, and the bitmaps of
-    optdigits.
+    It takes crops (PNG, JPEG, TIFF and others) with a sub-folder for each class or a `labels.csv`,
+    MNIST's IDX files and NumPy's `.npy` and `.npz`, whose labels it finds beside the images, CSV
+    files with a row of pixels for each image, and the bitmaps of optdigits.
 
     Parameters
     ----------
@@ -43,7 +46,7 @@ def read_images(
         A file, a folder, or a zip or tar archive. Files may be compressed (`.gz`, `.bz2`, `.xz`).
     folder_labels : bool, optional
         Give unlabelled images the name of the folder that their file lies in. By default, only
-        if that is a sub-folder of `source`.
+        if that is a sub-folder of `source` and no table lists labels for it.
     ink : {"auto", "dark", "light"}, default="auto"
         The shade of the writing in crops and arrays. "auto" judges each crop by its edges, and
         follows the other crops where those leave doubt.
@@ -79,32 +82,45 @@ def read_images(
 
     def read(file: File) -> Part | None:
         images: Any
-        kind = _image_format(file)
+        if file.name in listed.tables:
+            return None
+        kind, writers = _image_format(file), None
         if kind == "idx":
             images, labels = read_idx(file)
         elif kind == "optdigits":
             images, labels = read_optdigits(file)
+        elif kind == "table":
+            images, labels, writers = read_pixel_table(file, ink)
         elif kind == "npy":
             if (found := read_npy(file, ink)) is None:
                 return None
             images, labels = found
+        elif kind is None and file.named and file.suffix in TABLES:
+            raise ValueError(
+                "it has no rows of 64 pixels or more. If it lists the labels of image files, "
+                "read it together with their folder"
+            )
         elif kind == "picture" or file.named:
             from skstroke.io._images._pictures import read_picture  # Only crops need Pillow.
 
             images = read_picture(file.read())
-            labels = [None] * len(images)
+            label, writer = listed.entries.get(file.name, (None, None))
+            labels, writers = [label] * len(images), [writer] * len(images)
         else:
             return None
         crops = images if isinstance(images, list) else [Crop(images, None)]
-        part = Part(file.name, crops, labels, [None] * len(labels), range(len(labels)))
+        part = Part(file.name, crops, labels, writers or [None] * len(labels), range(len(labels)))
         # The folder of a file of many images is named after a data set, not a class.
         in_subfolder = kind == "picture" and (file.folder or ".") != file.root
-        by_folder = in_subfolder if folder_labels is None else folder_labels
+        is_class = in_subfolder and file.name not in listed.entries
+        by_folder = is_class if folder_labels is None else folder_labels
         return label_by_folder(part, file) if by_folder else part
 
     sources, stack = as_list(source), _Stack(ink)
     with open_files(sources, pattern) as files:
+        listed = LabelLists(files.found, [file for file in files.found if _is_picture(file)])
         parts = read_files(files, read, stack.reserve)
+    parts += [Part(name, None, skipped=[reason]) for name, reason in listed.problems]
     return as_bunch(parts, stack.fill, files, sources, "image")
 
 
@@ -122,16 +138,30 @@ def holds_images(source: Any) -> bool:
     with open_files(s for s in as_list(source) if not isinstance(s, pd.DataFrame)) as files:
         for file in files:
             with suppress(*READ_ERRORS):  # Reading will report it.
-                if file.suffix not in _PICTURES and ink_reader(file):
-                    lead -= 1
+                if _is_picture(file) or is_pixel_table(file):
+                    lead += 1
+                elif ink_reader(file):
+                    lead -= _is_ink(file)
                 elif _image_format(file):
                     lead += 1
     return lead > 0
 
 
+def _is_ink(file: File) -> bool:
+    """Tell a table of points from one that only goes with images, such as their labels."""
+    head = file.head().decode("utf-8-sig", "replace") if file.suffix in TABLES else None
+    return head is None or find_header(head) is not None
+
+
+def _is_picture(file: File) -> bool:
+    return file.suffix in _PICTURES
+
+
 def _image_format(file: File) -> str | None:
-    if file.suffix in _PICTURES:
+    if _is_picture(file):
         return "picture"
+    if is_pixel_table(file):
+        return "table"
     if file.suffix == ".npy":
         return "npy"
     head = file.head()

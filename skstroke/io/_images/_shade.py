@@ -16,28 +16,39 @@ class Crop(NamedTuple):
     lightness: float | None  # Of its paper; None if `grey` is known to be the ink itself.
 
 
-def paper_lightness(grey: np.ndarray) -> float:
-    """Return 1 for an image whose edges and corners are all light, down to -1 for all dark."""
-    if (darkest := grey.min()) == (lightest := grey.max()):
-        return 0
-    is_light = grey > (darkest + lightest) / 2
-    outer = _edge_lightness(is_light)
-    inset = min(grey.shape) // 12
-    # Edges that most of the crop and a ring just inside contradict are the frame of a form's cell,
-    # unless nothing is written there: then they are the margin of a bold bar.
-    if inset and outer * (2 * np.count_nonzero(is_light) - grey.size) < 0:
-        inner = _edge_lightness(is_light[inset:-inset, inset:-inset])
-        core = is_light[2 * inset : -2 * inset, 2 * inset : -2 * inset]
-        if abs(inner) > 0.9 and inner * outer < 0 and core.any() and not core.all():
-            return inner / 2  # Which leaves the last word to the other crops.
-    return outer
+def judged(grey: np.ndarray) -> Crop:
+    """Return a crop with the lightness of its paper, or in one shade if it is only paper."""
+    from skstroke._utils.jit import frozen  # Reading ink or IDX does not wait for numba.
+    from skstroke._utils.paper import find_marks, level
+
+    lightness, contrast = _lightness(grey), float(np.ptp(grey))
+    if not 0 < contrast < 0.5:
+        return Crop(grey, lightness)
+    # Grain or shading can mislead the judge of a faint crop, so look for marks of either shade.
+    for is_light in lightness >= 0, lightness < 0:
+        if find_marks(level(frozen(grey), is_light)[0], 1 / contrast)[1] < np.inf:
+            return Crop(grey, lightness if is_light == (lightness >= 0) else is_light - 0.5)
+    return Crop(np.full_like(grey, median(grey.ravel())), 0)
 
 
-def _edge_lightness(is_light: np.ndarray) -> float:
-    edges = np.concatenate([is_light[0], is_light[-1], is_light[:, 0], is_light[:, -1]])
-    width = is_light.shape[1]
-    corners = edges[[0, width - 1, width, 2 * width - 1]]
-    return np.count_nonzero(edges) / edges.size + np.count_nonzero(corners) / 4 - 1
+def ink_of_stack(images: np.ndarray, ink: str) -> np.ndarray:
+    """Scale images in any units to ink from 0 to 1. They share their units and their shade."""
+    if not -1e30 < float(images.min()) <= float(images.max()) < 1e30:
+        raise ValueError("some pixels are not finite")
+    images = images.astype(np.float32, order="C")
+    images -= min(images.min(), 0)
+    images /= max(images.max(), 1)
+    if ink == "dark" or (ink == "auto" and _lightness(images.mean(axis=0)) > 0):
+        np.subtract(images.max(), images, out=images)
+    return images
+
+
+def _lightness(grey: np.ndarray) -> float:
+    from skstroke._utils.jit import frozen
+    from skstroke._utils.polarity import paper_lightness
+
+    darkest, lightest = float(grey.min()), float(grey.max())
+    return paper_lightness(frozen(grey), (darkest + lightest) / 2) if darkest < lightest else 0
 
 
 def usual_lightness(crops: Sequence[Crop]) -> float:

@@ -108,7 +108,7 @@ def read_table(file: File, columns: Columns | None = None) -> Iterator[Symbol]:
 
     names = header.names
     if _holds_drawings(names, columns):
-        chunks = _read_chunks(file, header, range(len(names)), _DRAWINGS_AT_ONCE)
+        chunks = read_chunks(file, header, range(len(names)), _DRAWINGS_AT_ONCE)
         return _read_drawings(names, chunks, place, columns)
 
     roles = point_roles(names, columns)
@@ -128,7 +128,7 @@ def read_table(file: File, columns: Columns | None = None) -> Iterator[Symbol]:
 
     def read_numbers() -> Iterator[Rows]:
         """Let pandas parse coordinates and counters, which is several times faster than text."""
-        for chunk in _read_chunks(file, header, identifiers - counters, CHUNK_ROWS):
+        for chunk in read_chunks(file, header, identifiers - counters, CHUNK_ROWS):
             kinds = {chunk.cells[at].dtype.kind for at in axes}
             if not kinds <= set("iuf" if is_decimal else "iu"):
                 raise _NeedsText
@@ -138,7 +138,7 @@ def read_table(file: File, columns: Columns | None = None) -> Iterator[Symbol]:
 
     def read_text() -> Iterator[Rows]:
         marks = _DecimalMarks(header.delimiter, place)
-        for chunk in _read_chunks(file, header, [*identifiers, *axes], CHUNK_ROWS):
+        for chunk in read_chunks(file, header, [*identifiers, *axes], CHUNK_ROWS):
             for axis, at in zip("xy", axes, strict=True):
                 chunk.cells[at] = marks.read(axis, chunk.cells[at], chunk.numbers)
             yield chunk
@@ -174,7 +174,7 @@ def _join(chunks: Iterable[Rows], used: set[int], roles: dict[str, int], place: 
     return Rows(np.concatenate([chunk.numbers for chunk in kept]), cells)
 
 
-def _read_chunks(file: File, header: Header, as_text: Iterable[int], size: int) -> Iterator[Rows]:
+def read_chunks(file: File, header: Header, as_text: Iterable[int], size: int) -> Iterator[Rows]:
     """Yield the rows below the header. The columns `as_text` are never taken for numbers."""
     width = max(at for at, name in enumerate(header.names) if name.strip()) + 1
     # The spare columns take what a row has beyond the header, which must be nothing.
@@ -219,6 +219,8 @@ def _read_chunks(file: File, header: Header, as_text: Iterable[int], size: int) 
                 if len((rows := _without_blank_rows(Rows(numbers, cells))).numbers):
                     yield rows
         except pd.errors.ParserError as error:
+            if "out of memory" in str(error):
+                raise MemoryError(str(error)) from None
             if found := re.search(r"fields in line (\d+)", str(error)):
                 raise refuse(int(found[1]) - 1, too_wide) from None
             if found := re.search(r"inside string starting at row (\d+)", str(error)):
