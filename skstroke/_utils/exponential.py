@@ -50,3 +50,12 @@ def exp2_in_place(exponents: np.ndarray) -> None:
     """Raise 2 to each of the `exponents`, which are first clipped to [-60, 0]."""
     for i in range(len(exponents)):
         exponents[i] = _exp2(exponents[i])
+
+
+@jit
+def tanh_in_place(values: np.ndarray) -> None:
+    """Replace each value by its hyperbolic tangent, to within one rounding error of 1."""
+    one, factor = values.dtype.type(1), values.dtype.type(-2 * LOG2_E)
+    for i in range(len(values)):
+        decay = _exp2(factor * abs(values[i]))
+        values[i] = np.copysign((one - decay) / (one + decay), values[i])

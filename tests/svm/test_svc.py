@@ -155,7 +155,7 @@ def test_stored_arrays_are_checked(name, spoil):
     [
         {"C": 0},
         {"C": np.inf},
-        {"kernel": "sigmoid"},
+        {"kernel": "laplacian"},
         {"degree": 2.5},
         {"gamma": "big"},
         {"gamma": -1},

@@ -3,19 +3,21 @@
 A sample `x` is stored as the *point* `[a, h, 1]`, where `a` is `x` shifted and scaled. The other
 side of a product, a *centre*, has its last two entries swapped, so that the product is `a @ a' + h
 + h'`. With `h = -|a|**2 / 2` that is `-|a - a'|**2 / 2`, the RBF kernel's exponent in base 2. With
-`h = coef0 / 2` it is the base of the polynomial kernel.
+`h = coef0 / 2` it is the base of the polynomial kernel, or the argument of the sigmoid.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numba.extending import register_jitable
+from scipy.sparse import issparse
 
-from skstroke._utils.exponential import LOG2_E, exp2_in_place
+from skstroke._utils.exponential import LOG2_E, exp2_in_place, tanh_in_place
 from skstroke._utils.jit import jit
 
-KERNELS = "linear", "poly", "rbf"
-RBF = -1  # The `degree` that stands for the RBF kernel.
+KERNELS = "linear", "poly", "rbf", "sigmoid", "precomputed"
+RBF, SIGMOID = -1, -2  # The values of `degree` that stand for these kernels.
 LANES = 16  # Floats in a cache line. Sizes are padded to it, so that SIMD loops have no remainder.
 SINGLE_ROUNDING = float(np.finfo(np.float32).eps) / 2
 LARGEST_SINGLE_NORM = 1e12  # Beyond this, kernel values come close to overflowing a float32.
@@ -50,14 +52,24 @@ class Kernel(NamedTuple):
     coef0: float
     origin: np.ndarray
 
-    def prepare(self, X: np.ndarray) -> KernelData:
-        """Prepare the rows of `X`, or raise if their kernel values would overflow."""
+    @property
+    def form(self) -> tuple[float, float, int]:
+        """What samples are scaled by, their entry `h` unless it depends on them, and the degree."""
         if self.name == "rbf":
-            scale, shift, degree = math.sqrt(2 * self.gamma * LOG2_E), 0.0, RBF
-        elif self.name == "poly":
-            scale, shift, degree = math.sqrt(self.gamma), self.coef0 / 2, self.degree
-        else:
-            scale, shift, degree = 1.0, 0.0, 1
+            return math.sqrt(2 * self.gamma * LOG2_E), 0.0, RBF
+        if self.name == "linear":
+            return 1.0, 0.0, 1
+        degree = self.degree if self.name == "poly" else SIGMOID
+        return math.sqrt(self.gamma), self.coef0 / 2, degree
+
+    @property
+    def is_definite(self) -> bool:
+        """Whether every matrix of this kernel is sure to be positive semi-definite."""
+        return self.name in ("linear", "rbf") or (self.name == "poly" and self.coef0 >= 0)
+
+    def prepare(self, X: np.ndarray) -> KernelData:
+        """Prepare the rows of a dense `X`, or raise if their kernel values would overflow."""
+        scale, shift, degree = self.form
         points = np.empty((len(X), X.shape[1] + 2))
         points[:, :-2] = X
         data = KernelData(points, np.empty(len(X)), np.empty(len(X)), degree)
@@ -69,14 +81,14 @@ class Kernel(NamedTuple):
         return data
 
 
-def choose_origin(kernel_name: str, X: np.ndarray) -> np.ndarray:
-    """Return a point amid `X` from which to measure samples, or zero for the polynomial kernel.
+def choose_origin(kernel_name: str, X: Any) -> np.ndarray:
+    """Return a point amid `X` from which to measure samples, or else zero.
 
     Far from the origin, large products nearly cancel and lose their precision. A shift changes
-    nothing for the RBF kernel and only the bias for the linear one, but it would change a
-    polynomial.
+    nothing for the RBF kernel and only the bias for the linear one, but it would change the
+    other kernels, and fill a sparse matrix.
     """
-    if kernel_name == "poly":
+    if kernel_name not in ("linear", "rbf") or issparse(X):
         return np.zeros(X.shape[1])
     # The mean of a few rows, without outliers: those ten times as far from the median as is usual.
     rows = X[:: len(X) // _ORIGIN_SAMPLE + 1].astype(np.float64)
@@ -99,6 +111,9 @@ def _prepare_in_place(data: KernelData, origin: np.ndarray, scale: float, shift:
         if degree == RBF:
             points[i, n_features] = -square / 2
             norms[i], error_scales[i] = 1.0, 1 + square / 2
+        elif degree == SIGMOID:
+            points[i, n_features] = shift
+            norms[i], error_scales[i] = 1.0, 1 + square + 2 * abs(shift)
         else:
             points[i, n_features] = shift
             norms[i] = math.sqrt(square + 2 * abs(shift)) ** degree
@@ -170,18 +185,32 @@ def kernel_values(
         _multiply_vector(centers, points[0], values)
     else:
         np.dot(centers.T, points.T, matrix)
+    finish_products(values, degree)
+    return matrix
+
+
+@register_jitable  # A call from Python then compiles only the function that its kernel needs.
+def finish_products(products: np.ndarray, degree: int) -> None:
+    """Turn a flat array of products of points and centres into kernel values."""
     if degree == RBF:
-        exp2_in_place(values)
-    elif degree >= 8:
+        exp2_in_place(products)
+    elif degree == SIGMOID:
+        tanh_in_place(products)
+    elif degree != 1:
+        _raise_in_place(products, degree)
+
+
+@jit
+def _raise_in_place(values: np.ndarray, degree: int) -> None:
+    if degree >= 8:
         for i in range(len(values)):
             values[i] **= degree
-    elif degree != 1:
-        one = values.dtype.type(1)
-        for i in range(len(values)):  # Square and multiply, unrolled so that it vectorises.
-            square = values[i] * values[i]
-            odd = values[i] if degree & 1 else one
-            values[i] = odd * (square if degree & 2 else one) * (square**2 if degree & 4 else one)
-    return matrix
+        return
+    one = values.dtype.type(1)
+    for i in range(len(values)):  # Square and multiply, unrolled so that it vectorises.
+        square = values[i] * values[i]
+        odd = values[i] if degree & 1 else one
+        values[i] = odd * (square if degree & 2 else one) * (square**2 if degree & 4 else one)
 
 
 @jit(vectorize=True)

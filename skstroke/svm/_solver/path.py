@@ -1,10 +1,13 @@
 """The solver's entry points: one setting, or a path of settings with warm starts."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 
 from skstroke._utils.decomposition import choose
+from skstroke.svm._solver.blocks import make_blocks
 from skstroke.svm._solver.expansion import SparseCoefs
 from skstroke.svm._solver.kernel import Kernel, KernelData
 from skstroke.svm._solver.kernel_cache import SMALL_GRAM, gram_pays, negated_sums, with_gram
@@ -17,6 +20,7 @@ from skstroke.svm._solver.problem import (
     WarmStart,
     join_solutions,
 )
+from skstroke.svm._solver.separate import solve_separately
 from skstroke.svm._solver.stages import Solver
 from skstroke.svm._solver.sums import single_precision_limit
 
@@ -45,9 +49,8 @@ class Path:
 
     def solve(self, data: KernelData, Cs: Sequence[float]) -> list[Solution]:
         """Return a solution for each of `Cs`. It is quickest if they rise."""
-        if not self._tasks.coding.n_tasks:  # Only one class has any weight.
-            coefs = SparseCoefs(np.zeros(1, np.int64), np.empty(0, np.int64), np.empty(0))
-            return [Solution(coefs, np.empty(0), coefs.rows, np.empty(0, np.bool_))] * len(Cs)
+        if not self._tasks.coding.n_tasks:
+            return [_no_solution()] * len(Cs)
         batches, parts = self._tasks.batches(self._settings.memory), []
         for start, stop in batches:
             if self._solver is None:
@@ -61,15 +64,29 @@ class Path:
         return [join_solutions(solutions) for solutions in zip(*parts, strict=True)]
 
 
+def _no_solution() -> Solution:
+    """Return the solution of no tasks, for when only one class has any weight."""
+    coefs = SparseCoefs(np.zeros(1, np.int64), np.empty(0, np.int64), np.empty(0))
+    return Solution(coefs, np.empty(0), coefs.rows, np.empty(0, np.bool_))
+
+
 def solve(
     tasks: Tasks,
-    X: np.ndarray,
+    X: Any,
     kernel: Kernel,
     C: float,
     settings: Settings,
     warm_start: WarmStart | None = None,
 ) -> Solution:
-    """Solve the tasks for one setting."""
+    """Solve the tasks for one setting.
+
+    `X` is an array or a CSR matrix. For a precomputed kernel, it is square.
+    """
+    if not tasks.coding.n_tasks:
+        return _no_solution()
+    if issparse(X) or not kernel.is_definite:
+        blocks = make_blocks(kernel, X, tasks.rows, settings.n_jobs)
+        return solve_separately(tasks, blocks, C, settings, warm_start)
     data = kernel.prepare(X[tasks.rows])
     # Large linear tasks get their sums quicker from a weight vector than from a cached matrix.
     is_large_linear = data.degree == 1 and tasks.mean_size > SMALL_GRAM

@@ -131,11 +131,21 @@ def minimize_on_block(
     return max_steps
 
 
-@jit
-def subtract_rows(block: np.ndarray, weights: np.ndarray, residuals: np.ndarray) -> None:
-    """Subtract `weights @ block` from `residuals`, in double precision."""
-    for k in range(len(weights)):
-        weight, values = weights[k], block[k]
-        if weight != 0:
-            for i in range(len(residuals)):
-                residuals[i] -= weight * values[i]
+@jit(vectorize=True)
+def subtract_rows(
+    matrix: np.ndarray, rows: np.ndarray, weights: np.ndarray, totals: np.ndarray
+) -> None:
+    """Subtract `weights @ matrix[rows]` from `totals`, which may cover just the first columns."""
+    real, n_grouped = matrix.dtype.type, len(weights) // 4 * 4
+    for k in range(0, n_grouped, 4):  # Loading and storing a total costs more than a term.
+        a, b, c, d = rows[k], rows[k + 1], rows[k + 2], rows[k + 3]
+        of_a, of_b = real(weights[k]), real(weights[k + 1])
+        of_c, of_d = real(weights[k + 2]), real(weights[k + 3])
+        for i in range(len(totals)):
+            totals[i] -= (of_a * matrix[a, i] + of_b * matrix[b, i]) + (
+                of_c * matrix[c, i] + of_d * matrix[d, i]
+            )
+    for k in range(n_grouped, len(weights)):
+        a, weight = rows[k], weights[k]
+        for i in range(len(totals)):
+            totals[i] -= weight * matrix[a, i]

@@ -234,7 +234,8 @@ def optimize(
             changes[k], coef[i] = changes[k] - coef[i], changes[k]
             squared_change += (changes[k] * data.norms[rows[i]]) ** 2
         if is_whole and not is_in_place:  # The block has every kernel value that is needed.
-            subtract_rows(block, changes, residuals)
+            moved, changes = nonzero_terms(slots, changes)
+            subtract_rows(block, moved, changes, residuals)
         else:
             moved, changes = nonzero_terms(work.rows, changes)
             subtract_sum(data, moved, changes, rows, residuals, like, limits.cancelled)
