@@ -6,7 +6,7 @@ from skstroke._utils.jit import frozen
 from skstroke._utils.paper import find_marks, level
 from skstroke.image._marks import find_lines
 from skstroke.image._rulings import SHORTEST_RULING, without_rulings
-from skstroke.image._sheet import Sheet
+from skstroke.image._sheet import Line, Sheet
 from skstroke.image._survey import survey
 
 _MAX_LAYERS = 4  # A black margin can hide a grey box, and that a pencil stroke.
@@ -39,8 +39,14 @@ def clean_crops(images: np.ndarray, inverted: np.ndarray, guess: bool) -> np.nda
 
 def _may_be_ruled(image: np.ndarray, invert: bool, cut: float, size: float) -> bool:
     """Tell whether the ink, which is `size` pixels across, holds a very long line or several."""
-    lines = find_lines(image < cut if invert else image > cut, max(0.6 * size, 15.0)).tolist()
-    return len(lines) > 1 or any(stop - start > 0.8 * size for _, start, stop, *_ in lines)
+    lengths = []
+    for row in find_lines(image < cut if invert else image > cut, max(0.6 * size, 15.0)):
+        line = Line(row)
+        across = image.shape[1 - line.axis]
+        # A stout line is a stroke of a bold pen, unless it spans all the ink as a margin does.
+        if line.length > 7 * line.thickness or line.length > min(size, across) - 2:
+            lengths.append(line.length)
+    return len(lengths) > 1 or any(length > 0.8 * size for length in lengths)
 
 
 def _writing(ink: np.ndarray, brightness: float) -> np.ndarray:

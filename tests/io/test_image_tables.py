@@ -31,6 +31,7 @@ LABELLED = {
     "no header": BARE,
     "label last": text(PIXELS.assign(label=LABELS), header=False),
     "label last, named y": text(NAMED.assign(y=LABELS)),
+    "sorted as text": text(first(NAMED, label=LABELS).sort_index(axis=1)),
     "counted pixels": text(first(PIXELS, label=LABELS)),
     "counted columns": text(pd.DataFrame(np.c_[LABELS, PIXELS])),
     "index": text(first(NAMED, label=LABELS), index=True),
@@ -81,9 +82,10 @@ def test_labels_stay_text(read, header):
         (text(first(NAMED, a=LABELS, b=LABELS)), "'a' and 'b' could each be the label"),
         (BARE.splitlines()[0], "first or its last column"),
         (KAGGLE.splitlines()[0], "no rows"),
+        (text(first(NAMED.iloc[:, 1:], label=LABELS)), "numbers 63 pixels"),
         ("file,label\na.png,1", "together with their folder"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_bad_rows_of_pixels(read, content, cause):
     with pytest.raises(ValueError, match=cause):

@@ -20,9 +20,10 @@ from skstroke.io._sources import File
 TABLES = (".csv", ".tsv")
 
 _FEWEST_PIXELS = 64
+_WIDE = 60  # Fewer, so that a header which lacks a column is not taken for a title.
 _LONGEST_LINE = _CELLS_AT_ONCE = 1 << 23
 _NUMBER = re.compile(r"([-+−]?[\d.,]+([eE][-+]?\d+)?)?")
-_WHOLE_FLOAT = re.compile(r"-?\d+\.0+|-?\d\.\d+e\+\d\d")
+_WHOLE_FLOAT = re.compile(r"-?\d+\.0+|-?\d(\.\d+)?[eE]\+\d\d")
 # Columns that only name or number the rows.
 _ROW_NAME = re.compile(r"|unnamed\d+|(image|row|sample)?(id|index|no|number)|file(name)?|split")
 
@@ -47,7 +48,7 @@ def is_pixel_table(file: File) -> bool:
 def _first_row(lines: Iterable[str]) -> _FirstRow | None:
     for number, line in enumerate(islice(lines, MAX_TITLE_ROWS)):
         for delimiter in "\t;|, ":  # Beside another delimiter, commas are decimal marks.
-            if line.count(delimiter) < _FEWEST_PIXELS - 1:
+            if line.count(delimiter) < _WIDE:
                 continue
             try:
                 cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
@@ -55,7 +56,7 @@ def _first_row(lines: Iterable[str]) -> _FirstRow | None:
                 continue
             cells = [cell.strip() for cell in cells]
             # Pixels and their names hold digits, and the empty cells beside a title do not.
-            if sum(any(map(str.isdigit, cell)) for cell in cells) >= _FEWEST_PIXELS:
+            if sum(any(map(str.isdigit, cell)) for cell in cells) >= _WIDE:
                 while not cells[-1]:
                     cells.pop()
                 return _FirstRow(number, delimiter, cells)
@@ -116,6 +117,7 @@ def _named_columns(names: list[str]) -> tuple[dict[str, int], list[int]]:
     pixels = [at for at in used if re.search(r"\d", names[at])]
     if not _is_square(len(pixels)):
         raise ValueError(f"the header numbers {len(pixels)} pixels, which is not a square image")
+    pixels.sort(key=lambda at: list(map(int, re.findall(r"\d+", names[at]))))
     roles = roles_of(names)
     unknown = sorted(set(used) - {*pixels, *roles.values()})
     if unknown and "label" not in roles:

@@ -96,6 +96,7 @@ def read_images(
                 return None
             images, labels = found
         elif kind is None and file.named and file.suffix in TABLES:
+            file.read()  # An empty file has its own message.
             raise ValueError(
                 "it has no rows of 64 pixels or more. If it lists the labels of image files, "
                 "read it together with their folder"
