@@ -1,6 +1,7 @@
 """Finished trials on disk, from which a study resumes."""
 
 import os
+from contextlib import suppress
 from typing import Any
 
 import joblib
@@ -18,8 +19,9 @@ class TrialCache:
 
     def __init__(self, memory: Any, data: Data) -> None:
         memory = check_memory(os.fspath(memory) if isinstance(memory, os.PathLike) else memory)
-        self._store = memory.cache(_stored, ignore=["trial"], verbose=0)
-        self._in_use = memory.location is not None
+        # `memory.cache` would add JSON files, which in a folder of data are taken for ink.
+        self._store = memory.store_backend
+        self._in_use = self._store is not None
         self._data_key = self._in_use and joblib.hash(data, coerce_mmap=True)
 
     def key(self, model: Any, fold: Fold) -> str:
@@ -29,13 +31,12 @@ class TrialCache:
 
     def get(self, key: str) -> Trial | None:
         """Return the trial, if it has been run."""
-        return self._store(key, None) if self._store.check_call_in_cache(key, None) else None
+        if self._in_use:
+            with suppress(Exception):  # Missing, or damaged, for which pickle may raise anything.
+                return self._store.load_item(["skstroke", key], verbose=0)
+        return None
 
     def put(self, key: str, trial: Trial) -> None:
         """Keep a trial."""
-        self._store.call(key, trial)
-
-
-def _stored(key: str, trial: Trial | None) -> Trial | None:
-    """Let joblib, which stores only the results of calls, store `trial` under `key`."""
-    return trial
+        if self._in_use:
+            self._store.dump_item(["skstroke", key], trial, verbose=0)

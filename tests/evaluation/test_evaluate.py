@@ -209,6 +209,13 @@ def test_a_stopped_study_resumes(tmp_path, monkeypatch, capsys):
         assert Fragile.fits == 5
 
 
+def test_a_damaged_fold_is_run_again(tmp_path):
+    first = evaluate(GaussianNB(), X, y, memory=tmp_path)
+    (stored, *_) = tmp_path.rglob("*.pkl")
+    stored.write_bytes(stored.read_bytes()[:100])
+    assert evaluate(GaussianNB(), X, y, memory=tmp_path).predictions.equals(first.predictions)
+
+
 def test_progress_goes_to_standard_error(capsys):
     evaluate(GaussianNB(), X, y)
     assert "5/5" in capsys.readouterr().err
