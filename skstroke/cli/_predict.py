@@ -2,11 +2,13 @@
 
 import json
 from argparse import Namespace
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from sklearn.base import is_classifier
-from sklearn.utils import gen_batches
+from sklearn.utils import Bunch, gen_batches
+from sklearn.utils.validation import check_is_fitted
 
 from skstroke._persistence import load
 from skstroke._utils.scores import ranking_scores
@@ -16,7 +18,10 @@ from skstroke.cli._models import model_input
 from skstroke.image import ImageNormalizer
 
 _BLANK = "<blank>"
-_BATCH_SIZE = 10_000  # Bounds the table of scores, which has a column a class.
+# A batch is printed before the next is scored. It has at most this many samples, and scores.
+_MAX_SAMPLES, _MAX_SCORES = 10_000, 2**20
+
+Ranking = list[tuple[Any, float | None]]  # Labels, best first, with any scores.
 
 
 def run(args: Namespace) -> None:
@@ -25,35 +30,14 @@ def run(args: Namespace) -> None:
     if not is_classifier(model):
         raise ValueError(f"{args.model} holds a {type(model).__name__}, which is no classifier.")
     data = read_data(args.data, args)
-    context = any(
-        value is True and key.endswith("context") for key, value in model.get_params().items()
-    )
-    batches = list(gen_batches(len(data.target), _BATCH_SIZE))
-    try:
-        X = model_input(data, context)
-        guesses = [row for batch in batches for row in _best(model, X[batch], args.top)]
-    except ValueError as error:
-        raise ValueError(
-            f"{args.model} cannot label the {data.kind} of {data.name}. Was it trained on "
-            f"{data.kind}? ({error})"
-        ) from None
-    if data.kind == "images":
-        for blank in np.flatnonzero(np.concatenate([_is_blank(model, X[at]) for at in batches])):
-            guesses[blank] = [(_BLANK, None)]
-
-    rows = zip(data.meta["source"], data.positions.tolist(), guesses, strict=True)
+    rows = zip(data.meta["source"], data.positions, _rankings(model, data, args), strict=True)
     if args.json:
         score = "probability" if hasattr(model, "predict_proba") else "score"
-        symbols = [
-            {
-                "source": source,
-                "index": index,
-                "label": best[0][0],
-                "top": [{"label": label, score: value} for label, value in best],
-            }
-            for source, index, best in rows
-        ]
-        print(json.dumps(symbols, indent=2))
+        for number, (source, index, best) in enumerate(rows):
+            top = [{"label": label, score: value} for label, value in best]
+            symbol = {"source": source, "index": int(index), "label": best[0][0], "top": top}
+            print("," if number else "[", json.dumps(symbol), sep="\n  ", end="")
+        print("\n]")
     else:
         for source, index, best in rows:
             fields = (
@@ -61,6 +45,28 @@ def run(args: Namespace) -> None:
                 for label, value in best
             )
             print(printable(source), index, *fields, sep="\t")
+
+
+def _rankings(model: Any, data: Bunch, args: Namespace) -> Iterator[Ranking]:
+    """Yield each sample's best labels, in memory that does not grow with the data."""
+    context = any(
+        value is True and key.endswith("context") for key, value in model.get_params().items()
+    )
+    try:
+        check_is_fitted(model)
+        X = model_input(data, context)
+        size = min(_MAX_SAMPLES, 1 + _MAX_SCORES // len(model.classes_))
+        for batch in gen_batches(len(X), size):
+            rankings = _best(model, X[batch], args.top)
+            if data.kind == "images":
+                for blank in np.flatnonzero(_is_blank(model, X[batch])):
+                    rankings[blank] = [(_BLANK, None)]
+            yield from rankings
+    except ValueError as error:
+        raise ValueError(
+            f"{args.model} cannot label the {data.kind} of {data.name}. Was it trained on "
+            f"{data.kind}? ({error})"
+        ) from None
 
 
 def _is_blank(model: Any, images: np.ndarray) -> np.ndarray:
@@ -71,7 +77,7 @@ def _is_blank(model: Any, images: np.ndarray) -> np.ndarray:
     return blank
 
 
-def _best(model: Any, X: Any, k: int) -> list[list[tuple[Any, float | None]]]:
+def _best(model: Any, X: Any, k: int) -> list[Ranking]:
     """Return each sample's `k` best labels, with their scores if it has any."""
     answers = model.predict(X).tolist()
     if (scores := ranking_scores(model, X)) is None:
