@@ -41,7 +41,8 @@ def run(args: Namespace) -> None:
     if tested.kind != data.kind:
         raise ValueError(f"{data.name} holds {data.kind}, but {tested.name} holds {tested.kind}.")
     if args.report:
-        check_not_data(args.report, data, tested, is_earlier_output=_is_report)
+        named = args.data + (args.test or [])
+        check_not_data(args.report, named, data, tested, is_earlier_output=_is_report)
 
     context = "context" in names
     study = evaluate(

@@ -1,5 +1,6 @@
 """`skstroke show`."""
 
+import unicodedata
 from argparse import Namespace
 from importlib.util import find_spec
 from io import BytesIO
@@ -34,7 +35,7 @@ def run(args: Namespace) -> None:
             raise ValueError(f"{args.output} needs an extension, such as .png, .pdf or .svg.")
     data = read_data(args.data, args)
     if args.output:
-        check_not_data(args.output, data, is_earlier_output=_is_sheet)
+        check_not_data(args.output, args.data, data, is_earlier_output=_is_sheet)
     chosen = _choose(pd.Series(data.target), args.label, args.limit)
     print(_describe(data))
     figure = SheetDisplay.from_samples(data.data[chosen], data.target[chosen]).figure_
@@ -70,6 +71,7 @@ def _format(path: Path) -> str:
 def _choose(labels: pd.Series, wanted: list[str] | None, limit: int) -> np.ndarray:
     """Return all samples in their order if they fit, or else a few of each class."""
     if wanted:
+        wanted = [unicodedata.normalize("NFC", label) for label in wanted]  # As readers do.
         if absent := sorted(set(wanted) - set(labels)):
             raise ValueError(f"No sample has the label {absent[0]}")
         labels = labels[labels.isin(wanted)]

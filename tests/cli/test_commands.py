@@ -2,12 +2,16 @@ import json
 import shutil
 import subprocess
 import sys
+import tracemalloc
 
+import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
+from sklearn.dummy import DummyClassifier
 
 from skstroke import SymbolClassifier, load, save
+from skstroke.cli import _predict
 from skstroke.cli._parser import MODELS
 from skstroke.io import read_images, read_ink
 
@@ -89,6 +93,29 @@ def test_a_model_of_images_labels_crops_of_another_size(run, tmp_path, model):
     crop.save(tmp_path / "crop.png")
     (symbol,) = json.loads(run("predict", tmp_path / "model", tmp_path / "crop.png", "--json").out)
     assert symbol["label"] == "2"
+
+
+def test_train_calibrates_on_the_writers_of_the_labelled_samples(run, tmp_path, monkeypatch):
+    def fit(self, X, y, groups=None):
+        given.append(groups)
+
+    given = []
+    monkeypatch.setattr(SymbolClassifier, "fit", fit)
+    run("train", "train.csv", "unlabelled.csv", "-o", tmp_path / "model")
+    assert list(given[0]) == read_ink("train.csv").meta["writer"].tolist()
+
+
+def test_predict_holds_few_scores_at_a_time(run, tmp_path, monkeypatch):
+    n_classes = n_samples = 3000
+    model = DummyClassifier().fit(np.zeros(n_classes), np.arange(n_classes))
+    monkeypatch.setattr(_predict, "load", lambda _: model)
+    (tmp_path / "many.ndjson").write_text('{"drawing": [[[0, 4, 9], [0, 5, 9]]]}\n' * n_samples)
+    tracemalloc.start()
+    out = run("predict", "model", tmp_path / "many.ndjson", "--json").out
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert [symbol["index"] for symbol in json.loads(out)] == list(range(n_samples))
+    assert peak < 8 * n_samples * n_classes
 
 
 def test_predict_gives_the_models_own_top_k(run, tmp_path):
@@ -180,6 +207,12 @@ def test_show_writes_a_picture(run, tmp_path, data):
     assert run("show", *data, "--limit", 12, "-o", tmp_path / "sheet.png").status == 0
     with Image.open(tmp_path / "sheet.png") as sheet:
         assert sheet.convert("L").getextrema()[0] < 50
+
+
+@pytest.mark.parametrize("label", ["\xe9", "e\u0301"])
+def test_show_finds_a_label_in_either_spelling(run, tmp_path, label):
+    (tmp_path / "a.ndjson").write_text(json.dumps({"word": label, "drawing": [[[0], [0]]]}))
+    assert run("show", tmp_path / "a.ndjson", "--label", label).status == 0
 
 
 def test_show_without_tex_is_one_line(run, tmp_path, monkeypatch):

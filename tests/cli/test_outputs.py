@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from tests.io.helpers import zipped
 from tests.limits import full_disk
 
 # Each ends with the option that names its output.
@@ -39,10 +40,33 @@ def assert_refused(run, command, output, *data):
 
 
 @pytest.mark.parametrize("command", WRITERS)
-@pytest.mark.parametrize("name", ["broken.inkml", "notes.md", "photo.png", "page.html"])
+@pytest.mark.parametrize(
+    "name",
+    ["broken.inkml", "notes.md", "photo.png", "page.html", ".hidden.png", "a.xopp~", ".old/a.png"],
+)
 def test_a_file_that_was_passed_over_is_kept(run, folder, command, name):
+    (folder / name).parent.mkdir(exist_ok=True)
     (folder / name).write_text("<!DOCTYPE html>\n<p>Mine")
     assert_refused(run, command, folder / name, folder)
+
+
+def test_a_hidden_file_is_kept_behind_any_link(run, folder, tmp_path):
+    (outside := tmp_path / "outside").mkdir()
+    (folder / "linked").symlink_to(outside)
+    (tmp_path / "alias").symlink_to(folder / ".inside")
+    for output in folder / "linked" / ".hidden", tmp_path / "alias":
+        output.write_text("Mine")
+        assert_refused(run, "train", output, folder)
+
+
+def test_a_file_beside_the_data_folder_is_replaced(run, folder, tmp_path):
+    (tmp_path / "model").write_text("earlier")
+    assert run(*WRITERS["train"], folder / ".." / "model", folder).status == 0
+
+
+def test_an_archive_that_gave_no_file_is_kept(run, tmp_path):
+    (tmp_path / "more.zip").write_bytes(zipped({".hidden": "Mine"}))
+    assert_refused(run, "train", tmp_path / "more.zip", "train.csv", tmp_path / "more.zip")
 
 
 @pytest.mark.parametrize("command", WRITERS)
@@ -93,7 +117,12 @@ def test_a_sheet_that_was_read_as_a_sample_is_kept(run, tmp_path):
 @pytest.mark.parametrize("command", WRITERS)
 def test_an_output_that_cannot_be_written_is_refused_before_reading(run, tmp_path, command):
     (tmp_path / "link.png").symlink_to(tmp_path / "absent" / "file.png")
-    for output, reason in (tmp_path / "link.png", "no folder"), (os.devnull, "regular file"):
+    (tmp_path / "loop.png").symlink_to("loop.png")
+    for output, reason in [
+        (tmp_path / "link.png", "no folder"),
+        (tmp_path / "loop.png", "regular file"),
+        (os.devnull, "regular file"),
+    ]:
         (line,) = run(*WRITERS[command], output, "train.csv").err.splitlines()
         assert reason in line
 
@@ -115,6 +144,11 @@ def test_a_study_survives_a_cache_that_fills_up(run, tmp_path):
     with full_disk(300):
         first = run(*command)
     assert json.loads(first.out)["accuracy"] == json.loads(run(*command).out)["accuracy"]
+
+
+def test_a_cache_in_the_data_folder_is_not_read_as_data(run, folder):
+    command = "evaluate", folder, "--model", "1nn", "--json", "--cache", folder / "cache"
+    assert run(*command).out == run(*command).out
 
 
 def test_a_control_character_in_a_label_is_spelled_out_in_svg(run, tmp_path):
