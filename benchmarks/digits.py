@@ -196,14 +196,15 @@ def forms() -> None:
     model = DigitClassifier(augmenter=ImageAugmenter(0))
     model.fit(train.data[:10_000], train.target[:10_000])
     normalizer, rng, rows = model.preprocessor_, np.random.default_rng(2026), []
+    digits, truth = test.data[::5], test.target[::5]
     for kind in "none", *KINDS:
-        scans = test.data if kind == "none" else [on_form(it, kind, rng) for it in test.data]
+        scans = digits if kind == "none" else [on_form(digit, kind, rng) for digit in digits]
         row: dict[str, Any] = {"Form": kind}
         for name, clean in ("Error, clean=False", False), ("Error", True):
             normalizer.set_params(clean=clean)
-            row[name] = 100 * float(np.mean(model.predict(scans) != test.target))
+            row[name] = 100 * float(np.mean(model.predict(scans) != truth))
         rows.append(row)
-    print_table("MNIST's test digits on forms, read by a model of 10,000 plain digits", rows)
+    print_table("Every fifth MNIST test digit on a form, by a model of 10,000 plain ones", rows)
 
 
 def tangent_speed() -> None:
