@@ -82,7 +82,7 @@ def decode(decomposition: str, n_classes: int, margins: np.ndarray) -> np.ndarra
     if decomposition == CONFIDENCES:
         return confidences.T
     # A class's confidences add up to less than n_classes, so they only break ties in the votes.
-    return (_count_votes(margins, n_classes) + confidences / n_classes).T
+    return (_count_votes(margins, n_classes, False) + confidences / n_classes).T
 
 
 def choose(decomposition: str, n_classes: int, margins: np.ndarray) -> np.ndarray:
@@ -92,11 +92,21 @@ def choose(decomposition: str, n_classes: int, margins: np.ndarray) -> np.ndarra
     margins = np.ascontiguousarray(margins, np.float64)
     if decomposition == ONE_VS_ALL:
         return _highest_rows(margins)
-    votes = _count_votes(margins, n_classes)
-    chosen = _highest_rows(votes)
+    votes = _count_votes(margins, n_classes, False)
+    chosen = votes.argmax(axis=0)
     if (tied := (votes == votes.max(axis=0)).sum(axis=0) > 1).any():
         chosen[tied] = winners(decode(VOTES, n_classes, margins[:, tied]))
     return chosen
+
+
+def vote(n_classes: int, margins: np.ndarray) -> np.ndarray:
+    """Return the class that wins most pairs, as libsvm counts.
+
+    A tie goes to the first class, and a margin of exactly 0 to the later class of its pair.
+    """
+    if n_classes == 2:
+        return (margins[0] >= 0).astype(np.intp)
+    return _count_votes(np.ascontiguousarray(margins, np.float64), n_classes, True).argmax(axis=0)
 
 
 def couple(decomposition: str, n_classes: int, positive: np.ndarray) -> np.ndarray:
@@ -134,14 +144,15 @@ def _highest_rows(scores: np.ndarray) -> np.ndarray:
 
 
 @jit
-def _count_votes(margins: np.ndarray, n_classes: int) -> np.ndarray:
-    """Count the pairs that each class wins."""
+def _count_votes(margins: np.ndarray, n_classes: int, zero_wins: bool) -> np.ndarray:
+    """Count the pairs that each class wins. `zero_wins` gives a margin of 0 to the later one."""
     votes, task = np.zeros((n_classes, margins.shape[1])), 0
     for first in range(n_classes):
         for second in range(first + 1, n_classes):
             for i in range(margins.shape[1]):
-                votes[second, i] += margins[task, i] > 0
-                votes[first, i] += margins[task, i] <= 0
+                wins = (margins[task, i] > 0) | (zero_wins & (margins[task, i] == 0))
+                votes[second, i] += 1.0 if wins else 0.0
+                votes[first, i] += 0.0 if wins else 1.0
             task += 1
     return votes
 

@@ -79,8 +79,9 @@ def check_finite_matrix(X: Any) -> np.ndarray:
 
 
 def _is_finite_matrix(X: Any) -> bool:
-    is_matrix = type(X) is np.ndarray and X.dtype in FLOATS and X.ndim == 2 and X.size > 0
-    return is_matrix and bool(np.isfinite(X).all())
+    # A large matrix is left to scikit-learn, whose check takes no memory.
+    is_matrix = type(X) is np.ndarray and X.dtype in FLOATS and X.ndim == 2
+    return is_matrix and 0 < X.size < 1 << 22 and bool(np.isfinite(X).all())
 
 
 def check_labels(y: Any) -> Any:

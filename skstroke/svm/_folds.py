@@ -21,7 +21,7 @@ from skstroke._utils.validation import check_finite_matrix, check_sample_weight,
 from skstroke.svm._parameters import check_parameters, class_weights, make_kernel, make_settings
 from skstroke.svm._solver.kernel import Kernel, KernelData
 from skstroke.svm._solver.kernel_cache import gram_pays, with_gram
-from skstroke.svm._solver.path import Path, predict_along_path
+from skstroke.svm._solver.path import Path, predict_along_path, solve
 from skstroke.svm._solver.problem import Problem, Solution, Stack
 from skstroke.svm._svc import KernelSVC, warn_unless_converged
 
@@ -154,7 +154,10 @@ class FoldScorer:
                 data = with_gram(kernel.prepare(X), svm.n_jobs)
             else:
                 data = kernel.prepare(X[stack.rows])
-            solved = path.solve(data, [svm.C for svm in run])
+            if kernel.is_definite:
+                solved = path.solve(data, [svm.C for svm in run])
+            else:  # There may be several optima, so take the route of a plain fit.
+                solved = [solve(stack, X, kernel, svm.C, make_settings(svm)) for svm in run]
             if self.scorer is None:  # Otherwise each model warns for itself.
                 warn_unless_converged(np.concatenate([solution.converged for solution in solved]))
             fit_time, by_fold = (time.perf_counter() - started) / len(run) / len(folds), []

@@ -24,6 +24,8 @@ def classes(n_samples=300, n_classes=4, n_features=6, seed=0, **options):
 def kernel(A, B, name, gamma, degree=3, coef0=0.0):
     if name == "rbf":
         return np.exp(-gamma * cdist(A, B, "sqeuclidean"))
+    if name == "sigmoid":
+        return np.tanh(gamma * A @ B.T + coef0)
     return (gamma * A @ B.T + coef0) ** degree if name == "poly" else A @ B.T
 
 

@@ -13,6 +13,7 @@ from skstroke._utils.exponential import exp2_in_place
 from skstroke.svm._solver.expansion import Expansion, SparseCoefs, weight_vectors
 from skstroke.svm._solver.kernel import DOUBLE, SINGLE, Kernel, choose_origin
 from skstroke.svm._solver.kernel_cache import look_up_block, with_gram
+from skstroke.svm._solver.panels import gather, kernel_values
 from skstroke.svm._solver.ranking import top_positions
 from skstroke.svm._solver.smo import gap_and_bias, minimize_on_block
 from skstroke.svm._solver.working_set import subtract_sum
@@ -31,6 +32,22 @@ def test_exponential(dtype, rtol):
     expected = np.exp2(exponents.clip(-60, 0).astype(np.float64))
     exp2_in_place(exponents)
     assert_allclose(exponents, expected, rtol=rtol)
+
+
+@pytest.mark.parametrize(("like", "error"), [(SINGLE, 1e-5), (DOUBLE, 1e-13)])
+@pytest.mark.parametrize("n_features", [1, 49, 3000])
+def test_a_value_of_two_panels_does_not_depend_on_its_place(like, error, n_features):
+    X = np.random.default_rng(0).normal(size=(90, n_features)) / np.sqrt(n_features)
+    data, expected = prepare(KERNELS[0], X), naive.kernel(X[:37], X, *KERNELS[0])
+
+    def values(rows):
+        panels = (gather(data.points, part, like) for part in (np.arange(37), rows))
+        return kernel_values(*panels, len(rows), data.degree, np.empty(48 * 96, like.dtype))[:37]
+
+    together = values(np.arange(90))[:, :90]
+    assert_allclose(together, expected, atol=error)
+    assert_array_equal(values(np.array([50])), together[:, [50]])
+    assert_array_equal(values(np.arange(3, 35)), together[:, 3:35])
 
 
 @pytest.mark.parametrize("parameters", KERNELS)

@@ -25,11 +25,11 @@ A fit proceeds as follows.
 Kernel values are single precision wherever an estimate of the rounding error allows it. The files,
 from the top down:
 
-- `path`, `model`: solving for one or more values of C; prediction and the stored arrays.
+- `path`, `model`, `prediction`: solving for one or more values of C; a fitted model and its use.
 - `problem`, `state`: the input and output; the coefficients and gradients in between.
 - `stages`, `scan`: steps 2 and 3, and the loop around steps 3 to 5.
 - `shrinking`, `working_set`, `smo`, `ranking`: steps 4 and 5, for one task.
-- `expansion`, `sums`, `kernel_cache`, `kernel`: kernel values and their weighted sums.
+- `expansion`, `sums`, `kernel_cache`, `panels`, `kernel`: kernel values and their weighted sums.
 
 References
 ----------

@@ -7,11 +7,12 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from skstroke._utils.threads import map_threads
-from skstroke.svm._solver.kernel import DOUBLE, SINGLE, KernelData, gather, gather_centers
+from skstroke.svm._solver.kernel import DOUBLE, SINGLE, KernelData
+from skstroke.svm._solver.panels import gather
 from skstroke.svm._solver.sums import TILE_POINTS, add_terms, arrange_terms
 
 # Multiplications in a thread's job: about half a millisecond, far more than handing it over takes.
-_WORK_PER_JOB = 40_000_000
+WORK_PER_JOB = 40_000_000
 _MAX_SUMS = 1 << 19  # Sums in a chunk: few enough to stay in the processor's cache.
 _LEAST_CHUNK = 32
 
@@ -23,17 +24,19 @@ class SparseCoefs(NamedTuple):
     rows: np.ndarray
     values: np.ndarray
 
+    @property
+    def n_tasks(self) -> int:
+        return len(self.offsets) - 1
+
     def as_matrix(self, n_samples: int) -> csr_array:
         """Return a copy with a row for each task and a column for each sample."""
-        shape = len(self.offsets) - 1, n_samples
+        shape = self.n_tasks, n_samples
         return csr_array((self.values, self.rows, self.offsets), shape, copy=True)
 
 
-def chunk_size(n_tasks: int, depth: int) -> int:
+def chunk_size(n_tasks: int) -> int:
     """Return how many samples to compute at a time."""
-    # BLAS copies the centres for each chunk, which larger chunks repay if the centres are long.
-    most = TILE_POINTS * (2 if depth > 200 else 1)
-    return min(max(_MAX_SUMS // max(n_tasks, 1) // _LEAST_CHUNK, 1) * _LEAST_CHUNK, most)
+    return min(max(_MAX_SUMS // max(n_tasks, 1) // _LEAST_CHUNK, 1) * _LEAST_CHUNK, TILE_POINTS)
 
 
 class Expansion:
@@ -47,11 +50,11 @@ class Expansion:
         self, data: KernelData, coefs: SparseCoefs, tasks: np.ndarray, limit: float
     ) -> None:
         n_rows, depth = data.points.shape
-        self.n_tasks, self._data, self._width = len(tasks), data, chunk_size(len(tasks), depth)
-        self.centers, self.terms = arrange_terms(*coefs, tasks, n_rows, self._width, depth)
+        self.n_tasks, self._data, self._width = len(tasks), data, chunk_size(len(tasks))
+        self.centers, self.terms = arrange_terms(*coefs, tasks, n_rows)
         self._work = len(self.centers) * (depth + 16) + 4 * self.terms.coefs.size
         self._limit = limit
-        self._tiles: dict[np.dtype, np.ndarray] = {}
+        self._panels: dict[np.dtype, np.ndarray] = {}
 
     def visit(
         self,
@@ -66,32 +69,31 @@ class Expansion:
         `sums[t, k]` is the expansion of task `t` at row `rows[places[k]]` of `samples`.
         """
         width, needs_double = self._width, samples.error_scales[rows] > self._limit
-        step = width * max(_WORK_PER_JOB // (width * self._work + 1), 1)
+        step = width * max(WORK_PER_JOB // (width * self._work + 1), 1)
         parts = (DOUBLE, needs_double.nonzero()[0]), (SINGLE, (~needs_double).nonzero()[0])
         jobs = [
-            (like, self._tiles_like(like), part[at : at + step])
+            (like, self._panels_like(like), part[at : at + step])
             for like, part in parts
             for at in range(0, len(part), step)
         ]
 
         def run(job: tuple[np.ndarray, np.ndarray, np.ndarray]) -> None:
-            like, tiles, part = job
+            like, centers, part = job
             for at in range(0, len(part), width):
                 if cancelled is not None and cancelled[0]:
                     return
                 chunk = part[at : at + width]
                 sums = np.zeros((self.n_tasks, len(chunk)))
                 points = gather(samples.points, rows[chunk], like)
-                add_terms(tiles, self.terms, points, samples.degree, sums)
+                add_terms(centers, self.terms, points, samples.degree, sums)
                 function(chunk, sums)
 
         map_threads(run, jobs, n_jobs)
 
-    def _tiles_like(self, like: np.ndarray) -> np.ndarray:
-        if like.dtype not in self._tiles:  # Threads that race here only repeat the work.
-            points, width = self._data.points, self.terms.tile_width
-            self._tiles[like.dtype] = gather_centers(points, self.centers, width, like)
-        return self._tiles[like.dtype]
+    def _panels_like(self, like: np.ndarray) -> np.ndarray:
+        if like.dtype not in self._panels:  # Threads that race here only repeat the work.
+            self._panels[like.dtype] = gather(self._data.points, self.centers, like)
+        return self._panels[like.dtype]
 
 
 def weight_vectors(data: KernelData, coefs: SparseCoefs) -> tuple[KernelData, SparseCoefs]:

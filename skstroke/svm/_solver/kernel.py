@@ -139,56 +139,6 @@ def aligned_empty(size: int, like: np.ndarray) -> np.ndarray:
     return memory[start : start + size]
 
 
-@jit
-def gather(points: np.ndarray, rows: np.ndarray, like: np.ndarray) -> np.ndarray:
-    """Copy `points[rows]` in the precision of `like`, padded with rows of zeros."""
-    gathered = np.empty((padded(len(rows)), points.shape[1]), like.dtype)
-    for i in range(len(rows)):
-        source, target = points[rows[i]], gathered[i]
-        for k in range(len(source)):
-            target[k] = source[k]
-    for i in range(len(rows), len(gathered)):
-        for k in range(points.shape[1]):
-            gathered[i, k] = 0
-    return gathered
-
-
-@jit
-def gather_centers(
-    points: np.ndarray, rows: np.ndarray, width: int, like: np.ndarray
-) -> np.ndarray:
-    """Copy `points[rows]` as centres, in tiles of `width` columns.
-
-    The last two entries of each are swapped. The result has shape `(n_tiles, depth, width)`, where
-    `depth` is the length of a point.
-    """
-    depth = points.shape[1]
-    tiles = np.zeros(((len(rows) + width - 1) // width, depth, width), like.dtype)
-    for first in range(0, len(rows), LANES):  # Transpose by cache lines.
-        tile, slot = tiles[first // width], first % width
-        group = rows[first : first + LANES]
-        for k in range(depth):
-            target = tile[k if k < depth - 2 else 2 * depth - 3 - k, slot:]
-            for i in range(len(group)):
-                target[i] = points[np.uint64(group[i]), k]
-    return tiles
-
-
-@jit
-def kernel_values(
-    centers: np.ndarray, points: np.ndarray, degree: int, buffer: np.ndarray
-) -> np.ndarray:
-    """Return the kernel between a tile of centres and gathered points, stored in `buffer`."""
-    values = buffer[: centers.shape[1] * len(points)]
-    matrix = values.reshape(centers.shape[1], len(points))
-    if len(points) == 1:
-        _multiply_vector(centers, points[0], values)
-    else:
-        np.dot(centers.T, points.T, matrix)
-    finish_products(values, degree)
-    return matrix
-
-
 @register_jitable  # A call from Python then compiles only the function that its kernel needs.
 def finish_products(products: np.ndarray, degree: int) -> None:
     """Turn a flat array of products of points and centres into kernel values."""
@@ -211,15 +161,3 @@ def _raise_in_place(values: np.ndarray, degree: int) -> None:
         square = values[i] * values[i]
         odd = values[i] if degree & 1 else one
         values[i] = odd * (square if degree & 2 else one) * (square**2 if degree & 4 else one)
-
-
-@jit(vectorize=True)
-def _multiply_vector(centers: np.ndarray, point: np.ndarray, products: np.ndarray) -> None:
-    # Not BLAS: its vector product adds in another order than its matrix product, so a sample
-    # would be rounded differently alone than in a batch.
-    for i in range(len(products)):
-        products[i] = 0
-    for k in range(len(point)):
-        factor = point[k]
-        for i in range(len(products)):
-            products[i] += factor * centers[k, i]

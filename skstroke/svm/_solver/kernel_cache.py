@@ -10,11 +10,9 @@ from skstroke.svm._solver.kernel import (
     SINGLE,
     KernelData,
     aligned_empty,
-    gather,
-    gather_centers,
-    kernel_values,
     padded,
 )
+from skstroke.svm._solver.panels import gather, kernel_values
 
 SMALL_GRAM = 1536  # Up to this many rows, SMO may run on the matrix itself, with no block copied.
 _TILE_WIDTH = 128
@@ -39,9 +37,9 @@ def with_gram(data: KernelData, n_jobs: int | None) -> KernelData:
     gram = np.empty((padded(size), padded(size)), np.float32)
     rows, width = np.arange(size), _TILE_WIDTH
     gram[size:] = gram[:, size:] = 0
-    tiles = gather_centers(data.points, rows, width, SINGLE)
+    panels = gather(data.points, rows, SINGLE)
     map_threads(
-        lambda at: _fill_strip(gram, tiles, data, rows[at : at + width]),
+        lambda at: _fill_strip(gram, panels, data.degree, rows[at : at + width]),
         range(0, size, width)[::-1],  # The longest strips first, so that threads end together.
         n_jobs if size * size * (depth + 30) > _THREADS_FROM else 1,
     )
@@ -49,12 +47,14 @@ def with_gram(data: KernelData, n_jobs: int | None) -> KernelData:
 
 
 @jit
-def _fill_strip(gram: np.ndarray, tiles: np.ndarray, data: KernelData, rows: np.ndarray) -> None:
+def _fill_strip(gram: np.ndarray, panels: np.ndarray, degree: int, rows: np.ndarray) -> None:
     """Fill consecutive `rows` up to the diagonal, and their mirror image."""
-    first, width = rows[0], tiles.shape[2]
-    points, buffer = gather(data.points, rows, gram[0]), aligned_empty(width**2, gram[0])
+    first, width = rows[0], _TILE_WIDTH
+    points = panels[first // LANES : (first + width) // LANES]
+    buffer = aligned_empty(width**2, gram[0])
     for start in range(0, first + 1, width):
-        values = kernel_values(tiles[start // width], points, data.degree, buffer)
+        centers = panels[start // LANES : (start + width) // LANES]
+        values = kernel_values(centers, points, padded(len(rows)), degree, buffer)
         height = width if start < first else len(rows)
         for k in range(height):
             source, target = values[k], gram[start + k, first:]

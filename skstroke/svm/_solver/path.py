@@ -11,7 +11,8 @@ from skstroke.svm._solver.blocks import make_blocks
 from skstroke.svm._solver.expansion import SparseCoefs
 from skstroke.svm._solver.kernel import Kernel, KernelData
 from skstroke.svm._solver.kernel_cache import SMALL_GRAM, gram_pays, negated_sums, with_gram
-from skstroke.svm._solver.model import MAX_ERROR, Model
+from skstroke.svm._solver.model import Model
+from skstroke.svm._solver.prediction import MAX_ERROR
 from skstroke.svm._solver.problem import (
     Problem,
     Settings,

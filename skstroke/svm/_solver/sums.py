@@ -11,14 +11,11 @@ from skstroke.svm._solver.kernel import (
     SINGLE_ROUNDING,
     KernelData,
     aligned_empty,
-    kernel_values,
-    padded,
 )
+from skstroke.svm._solver.panels import kernel_values
 
-TILE_POINTS = 256  # Points that are multiplied with a tile of centres at a time.
-_TILE_VALUES = 1 << 15  # Kernel values in a tile: few enough to stay in the processor's cache.
-# Up to this many multiplications, OpenBLAS does not repack its operands, which saves a quarter.
-_SMALL_PRODUCT = 1_000_000
+# Centres and points that are multiplied at a time, so that their values stay in the cache.
+_TILE_CENTERS, TILE_POINTS = 128, 256
 
 
 class Terms(NamedTuple):
@@ -27,10 +24,10 @@ class Terms(NamedTuple):
     Tile `k` has the fours between its two `tile_offsets`. Four `g` belongs to task `tasks[g]`, and
     its terms are `4 * g` to `4 * g + 3`. Term `t` is `coefs[t]` times the kernel with the centre in
     column `slots[t]` of the tile. Loading and storing a task's sum costs more than a term, so terms
-    are added four at a time, even if that takes padding with zeros.
+    are added four at a time, even if that takes padding with zeros. Unsigned indices spare numba
+    its check for negative ones, here and throughout the solver.
     """
 
-    tile_width: int
     tile_offsets: np.ndarray
     tasks: np.ndarray
     slots: np.ndarray
@@ -38,80 +35,55 @@ class Terms(NamedTuple):
 
 
 @jit
-def _tile_width(n_centers: int, n_points: int, depth: int) -> int:
-    """Return a width that divides the centres evenly into tiles, for `n_points` at a time."""
-    small = _SMALL_PRODUCT // (n_points * depth) // LANES * LANES
-    most = min(small, _TILE_VALUES // n_points // LANES * LANES) if small >= 3 * LANES else 512
-    n_tiles = max((n_centers + most - 1) // most, 1)
-    return padded(max(n_centers + n_tiles - 1, 1) // n_tiles)
-
-
-@jit
-def _zero_terms(width: int, tile_offsets: np.ndarray) -> Terms:
-    size = tile_offsets[-1]
-    # Unsigned indices spare numba its check for negative ones, here and throughout the solver.
-    tasks, slots = np.zeros(size, np.uint32), np.zeros(4 * size, np.uint32)
-    return Terms(width, tile_offsets, tasks, slots, np.zeros(4 * size))
-
-
-@jit
-def subtracting_terms(coefs: np.ndarray, depth: int) -> Terms:
+def subtracting_terms(coefs: np.ndarray) -> Terms:
     """Return the terms of one task that subtracts `coefs[c]` times the kernel with centre `c`."""
-    size, width = len(coefs), _tile_width(len(coefs), TILE_POINTS, depth)
-    tile_offsets = np.empty((size + width - 1) // width + 1, np.int64)
+    size = (len(coefs) + 3) // 4
+    tile_offsets = np.empty((len(coefs) + _TILE_CENTERS - 1) // _TILE_CENTERS + 1, np.int64)
     for tile in range(len(tile_offsets)):
-        tile_offsets[tile] = (min(tile * width, size) + 3) // 4
-    terms, slot = _zero_terms(width, tile_offsets), 0
-    for center in range(size):
-        terms.slots[center], terms.coefs[center] = slot, -coefs[center]
-        slot = slot + 1 if slot + 1 < width else 0
-    return terms
+        tile_offsets[tile] = min(tile * _TILE_CENTERS // 4, size)
+    tasks, slots = np.zeros(size, np.uint32), np.zeros(4 * size, np.uint32)
+    negated = np.zeros(4 * size)
+    for center in range(len(coefs)):
+        slots[center], negated[center] = center % _TILE_CENTERS, -coefs[center]
+    return Terms(tile_offsets, tasks, slots, negated)
 
 
 @jit
 def arrange_terms(
-    offsets: np.ndarray,
-    rows: np.ndarray,
-    coefs: np.ndarray,
-    tasks: np.ndarray,
-    n_rows: int,
-    n_points: int,
-    depth: int,
+    offsets: np.ndarray, rows: np.ndarray, coefs: np.ndarray, tasks: np.ndarray, n_rows: int
 ) -> tuple[np.ndarray, Terms]:
     """Return the rows that `tasks` use as centres, and their terms, from `SparseCoefs` arrays."""
-    is_used = np.zeros(n_rows, np.int64)
+    places = np.zeros(n_rows, np.uint32)
     for task in tasks:
         for entry in range(offsets[task], offsets[task + 1]):
-            is_used[rows[entry]] = 1
+            places[rows[entry]] = 1
     centers, n_centers = np.empty(n_rows, np.int64), 0
     for row in range(n_rows):
-        centers[n_centers] = row
-        n_centers += is_used[row]
-    width = _tile_width(n_centers, n_points, depth)
-    tile_of, slot_of = np.empty(n_rows, np.int64), np.empty(n_rows, np.int64)
-    for center in range(n_centers):
-        tile_of[centers[center]], slot_of[centers[center]] = divmod(center, width)
+        is_used = places[row] != 0
+        centers[n_centers], places[row] = row, n_centers
+        n_centers += is_used
 
-    n_tiles = (n_centers + width - 1) // width
+    n_tiles = (n_centers + _TILE_CENTERS - 1) // _TILE_CENTERS
     tile_offsets = np.zeros(n_tiles + 1, np.int64)
-    terms = _zero_terms(width, tile_offsets)
-    for is_counted in False, True:  # The first pass only finds how much room each tile needs.
-        filled, owners = np.zeros(n_tiles, np.int64), np.zeros(n_tiles, np.int64)
-        for position, task in enumerate(tasks):
-            for entry in range(offsets[task], offsets[task + 1]):
-                tile = tile_of[rows[entry]]
-                if owners[tile] != position:  # A new task starts a new four.
-                    owners[tile], filled[tile] = position, (filled[tile] + 3) // 4 * 4
+    for is_counted in range(2):  # The first pass only finds how much room each tile needs.
+        size = tile_offsets[-1]
+        owners, slots = np.zeros(size, np.uint32), np.zeros(4 * size, np.uint32)
+        values = np.zeros(4 * size)
+        filled, latest = np.zeros(n_tiles, np.int64), np.zeros(n_tiles, np.int64)
+        for position in range(len(tasks)):
+            for entry in range(offsets[tasks[position]], offsets[tasks[position] + 1]):
+                place = places[rows[entry]]
+                tile = place // _TILE_CENTERS
+                if latest[tile] != position:  # A new task starts a new four.
+                    latest[tile], filled[tile] = position, (filled[tile] + 3) // 4 * 4
                 if is_counted:
                     term = 4 * tile_offsets[tile] + filled[tile]
-                    terms.tasks[term // 4], terms.slots[term] = position, slot_of[rows[entry]]
-                    terms.coefs[term] = coefs[entry]
+                    owners[term // 4], slots[term] = position, place % _TILE_CENTERS
+                    values[term] = coefs[entry]
                 filled[tile] += 1
-        if not is_counted:
-            for tile in range(n_tiles):
-                tile_offsets[tile + 1] = tile_offsets[tile] + (filled[tile] + 3) // 4
-            terms = _zero_terms(width, tile_offsets)
-    return centers[:n_centers], terms
+        for tile in range(n_tiles):
+            tile_offsets[tile + 1] = tile_offsets[tile] + (filled[tile] + 3) // 4
+    return centers[:n_centers], Terms(tile_offsets, owners, slots, values)
 
 
 @jit
@@ -140,18 +112,19 @@ def single_precision_limit(
 def add_terms(
     centers: np.ndarray, terms: Terms, points: np.ndarray, degree: int, scores: np.ndarray
 ) -> None:
-    """Add each task's sum at the gathered `points` to its row of `scores`.
+    """Add each task's sum at the `points` to its row of `scores`. Both sides come as panels.
 
     Sums are kept in double precision and in a fixed order, whatever the width of `scores`.
     """
     real = points.dtype.type
-    tile_width, tile_offsets, tasks = terms[:3]
+    tile_offsets, tasks = terms.tile_offsets, terms.tasks
     slots, coefs = terms.slots.reshape(len(tasks), 4), terms.coefs.reshape(len(tasks), 4)
-    width = scores.shape[1]
-    points = points[:1] if width == 1 else points
-    buffer = aligned_empty(tile_width * len(points), points[0])
-    for tile in range(len(centers)):
-        values = kernel_values(centers[tile], points, degree, buffer)
+    width, step = scores.shape[1], _TILE_CENTERS // LANES
+    buffer = aligned_empty(_TILE_CENTERS * LANES * len(points), points[0, 0])
+    for tile in range(len(tile_offsets) - 1):
+        values = kernel_values(
+            centers[tile * step : (tile + 1) * step], points, width, degree, buffer
+        )
         for four in range(np.uint64(tile_offsets[tile]), np.uint64(tile_offsets[tile + 1])):
             task = tasks[four]
             a, b, c, d = slots[four, 0], slots[four, 1], slots[four, 2], slots[four, 3]

@@ -14,12 +14,10 @@ from skstroke.svm._solver.kernel import (
     SINGLE_ROUNDING,
     KernelData,
     aligned_empty,
-    gather,
-    gather_centers,
-    kernel_values,
     padded,
 )
 from skstroke.svm._solver.kernel_cache import SMALL_GRAM, look_up_block, subtract_looked_up
+from skstroke.svm._solver.panels import gather, kernel_values
 from skstroke.svm._solver.ranking import top_positions
 from skstroke.svm._solver.smo import gap_and_bias, minimize_on_block, subtract_rows
 from skstroke.svm._solver.sums import TILE_POINTS, add_terms, subtract_linear, subtracting_terms
@@ -120,13 +118,12 @@ def subtract_sum(
     if data.degree == 1:
         subtract_linear(data.points, centers, coefs, rows, totals)
         return
-    terms = subtracting_terms(coefs, data.points.shape[1])
-    tiles = gather_centers(data.points, centers, terms.tile_width, like)
+    terms, panels = subtracting_terms(coefs), gather(data.points, centers, like)
     for start in range(0, len(rows), TILE_POINTS):
         chunk = rows[start : start + TILE_POINTS]
         scores = totals[start : start + len(chunk)].reshape(1, len(chunk))
         if not cancelled[0]:
-            add_terms(tiles, terms, gather(data.points, chunk, like), data.degree, scores)
+            add_terms(panels, terms, gather(data.points, chunk, like), data.degree, scores)
 
 
 @jit(splice=True)
@@ -135,8 +132,8 @@ def _kernel_block(data: KernelData, rows: np.ndarray, buffer: np.ndarray) -> np.
     if len(data.gram) and buffer.itemsize == 4:
         # The buffer is float32 here. The views tell numba so, or it would compile for float64 too.
         return look_up_block(data.gram, rows, buffer.view(np.float32)).view(buffer.dtype)
-    centers = gather_centers(data.points, rows, padded(len(rows)), buffer)[0]
-    return kernel_values(centers, gather(data.points, rows, buffer), data.degree, buffer)
+    panels = gather(data.points, rows, buffer)
+    return kernel_values(panels, panels, padded(len(rows)), data.degree, buffer)
 
 
 @jit

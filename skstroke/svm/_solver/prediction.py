@@ -1,0 +1,165 @@
+"""The ways to compute all tasks' kernel expansions at new samples, a bounded chunk at a time."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array, issparse
+from sklearn.utils.extmath import row_norms
+
+from skstroke._utils.threads import map_ranges
+from skstroke.svm._solver.blocks import sparse_arrays, sparse_products
+from skstroke.svm._solver.expansion import WORK_PER_JOB, Expansion, SparseCoefs, chunk_size
+from skstroke.svm._solver.kernel import Kernel, finish_products
+from skstroke.svm._solver.sums import single_precision_limit
+
+# Takes some row numbers of `X`, and their expansions with a row for each task.
+Visitor = Callable[[np.ndarray, np.ndarray], None]
+# Calls a visitor on chunks of `X` that cover it, from up to `n_jobs` threads.
+Route = Callable[[Visitor, Any, int | None], None]
+
+MAX_ERROR = 5e-4  # The most that single precision may change a margin.
+# From this many support vectors on, single precision halves the time of prediction.
+_SINGLE_PRECISION_FROM = 500
+_PREPARED_VALUES = 1 << 21  # Entries of `X` that may be held in dense form at once.
+_BLOCK_VALUES = 1 << 17  # Kernel values in a block: few enough to stay in the processor's cache.
+_SPARSE_TILE = 4096  # Support vectors whose products with a sample fit in the fastest cache.
+_SPARSE_COST = 20  # A sparse multiplication takes as long as this many in a matrix product.
+
+
+def choose_route(kernel: Kernel, vectors: Any, coefs: SparseCoefs) -> Route:
+    """Return the quickest route for a kernel that is not linear."""
+    if kernel.name == "precomputed":
+        return _in_blocks(partial(_stored_blocks, vectors), coefs, [len(vectors)], 100)
+    n_vectors, n_features = vectors.shape
+    if issparse(vectors):
+        counts = np.unique(vectors.indices, return_counts=True)[1]
+        cost = _SPARSE_COST * np.square(counts / max(n_vectors, 1)).sum() + 100
+        if cost < n_features and not kernel.origin.any():
+            blocks = _SparseBlocks(kernel, vectors)
+            return _in_blocks(blocks, coefs, blocks.widths, cost)
+    data = kernel.prepare(dense(vectors))
+    if n_vectors < _SINGLE_PRECISION_FROM:  # This route also leaves next to nothing to compile.
+        centers = data.points[:, [*range(n_features), -1, -2]]
+        whole = partial(_dense_blocks, kernel, centers)
+        return _in_blocks(whole, coefs, [n_vectors], n_features + 30, n_features)
+    limit = single_precision_limit(data, *coefs, MAX_ERROR)
+    return partial(_in_tiles, kernel, Expansion(data, coefs, np.arange(coefs.n_tasks), limit))
+
+
+def linear_route(weights: Any, origin: np.ndarray) -> Route:
+    """Return the route for a linear kernel. `weights` may be sparse if `origin` is zero."""
+    n_tasks, n_features = weights.shape
+    if issparse(weights):
+        by_feature = weights.T.tocsr()
+        width = 4 * chunk_size(n_tasks)
+        return _in_chunks(lambda X: (csr_array(X) @ by_feature).toarray().T, width, np.inf)
+    kernel = Kernel("linear", 1.0, 1, 0.0, origin)
+    width = min(4 * chunk_size(n_tasks), _PREPARED_VALUES // n_features + 1)
+    work = (n_tasks + 30) * n_features
+    return _in_chunks(lambda X: weights @ kernel.prepare(dense(X)).points[:, :-2].T, width, work)
+
+
+def dense(X: Any) -> np.ndarray:
+    """Return an array or a sparse matrix as an array."""
+    return X.toarray() if issparse(X) else X
+
+
+def _in_tiles(
+    kernel: Kernel, expansion: Expansion, function: Visitor, X: Any, n_jobs: int | None
+) -> None:
+    """Follow the route of the solver's scans, in single precision where that is safe."""
+    step = max(_PREPARED_VALUES // (X.shape[1] + 8) // 1024, 1) * 1024
+    for start in range(0, X.shape[0], step):
+
+        def shifted(places: np.ndarray, sums: np.ndarray, start: int = start) -> None:
+            function(start + places, sums)
+
+        samples = kernel.prepare(dense(X[start : start + step]))
+        expansion.visit(shifted, samples, np.arange(len(samples.points)), n_jobs)
+
+
+def _in_chunks(expansions: Callable[[Any], np.ndarray], width: int, work: float) -> Route:
+    """Return the route that computes `width` samples at a time, each at a cost of `work`."""
+
+    def route(function: Visitor, X: Any, n_jobs: int | None) -> None:
+        def run(first: int, end: int) -> None:
+            for start in range(first, end, width):
+                stop = min(start + width, end)
+                function(np.arange(start, stop), expansions(X[start:stop]))
+
+        map_ranges(run, X.shape[0], width * int(WORK_PER_JOB // (width * work + 1) + 1), n_jobs)
+
+    return route
+
+
+def _in_blocks(
+    blocks: Callable[[Any], Any], coefs: SparseCoefs, widths: list[int], cost: float, depth: int = 0
+) -> Route:
+    """Return the route that multiplies blocks of kernel values by the coefficients.
+
+    `blocks(X)` yields the kernel between `X` and consecutive tiles of `widths` support vectors, in
+    double precision. A value takes `cost` multiplications, and a sample `depth` values of memory.
+    """
+    n_vectors, n_tasks = sum(widths), coefs.n_tasks
+    matrix, ends = coefs.as_matrix(n_vectors), np.cumsum(widths)
+    if n_tasks * n_vectors < 5 * matrix.nnz + 10 * n_vectors:  # BLAS is then the quicker.
+        matrix = matrix.toarray()
+    parts = [matrix[:, end - width : end] for end, width in zip(ends, widths, strict=True)]
+
+    def expansions(X: Any) -> np.ndarray:
+        first, *others = parts
+        values = iter(blocks(X))
+        sums = first @ next(values).T
+        for part in others:
+            sums += part @ next(values).T
+        return sums
+
+    width = min(max(_BLOCK_VALUES // (widths[0] + depth + 1), 32), 4 * chunk_size(n_tasks))
+    return _in_chunks(expansions, width, n_vectors * cost + 10 * len(coefs.rows))
+
+
+def _stored_blocks(columns: np.ndarray, X: Any) -> list[np.ndarray]:
+    return [dense(X).take(columns, axis=1).astype(np.float64, copy=False)]
+
+
+def _dense_blocks(kernel: Kernel, centers: np.ndarray, X: Any) -> list[np.ndarray]:
+    samples = kernel.prepare(dense(X))
+    values = centers @ samples.points.T
+    finish_products(values.reshape(-1), samples.degree)
+    return [values.T]
+
+
+class _SparseBlocks:
+    """Kernel values with sparse support vectors, at a cost for each feature that two rows share."""
+
+    def __init__(self, kernel: Kernel, vectors: csr_array) -> None:
+        self._kernel = kernel._replace(origin=np.zeros(1))
+        self._features = np.unique(vectors.indices)
+        vectors, offsets = self._prepare(vectors)
+        tiles = [slice(at, at + _SPARSE_TILE) for at in range(0, len(offsets) or 1, _SPARSE_TILE)]
+        self._tiles = [(offsets[tile], *sparse_arrays(vectors[tile].tocsc())) for tile in tiles]
+        self.widths = [len(offsets[tile]) for tile in tiles]
+
+    def _prepare(self, X: Any) -> tuple[csr_array, np.ndarray]:
+        """Return the scaled rows of `X`, and what each adds to its products."""
+        X = csr_array(X, dtype=np.float64, copy=True)
+        X.sum_duplicates()
+        offsets = self._kernel.prepare(row_norms(X)[:, np.newaxis]).points[:, 1].copy()
+        # Hashed features may number many millions. Those that no support vector has share one last
+        # column, in which they meet nothing.
+        n_used = len(self._features)
+        columns = self._features.searchsorted(X.indices)
+        is_used = self._features.searchsorted(X.indices, "right") > columns
+        arrays = X.data * self._kernel.form[0], np.where(is_used, columns, n_used), X.indptr
+        return csr_array(arrays, (X.shape[0], n_used + 1)), offsets
+
+    def __call__(self, X: Any) -> Any:
+        X, offsets = self._prepare(X)
+        rows, arrays = np.arange(len(offsets)), sparse_arrays(X)
+        for tile in self._tiles:
+            values = np.empty((len(rows), len(tile[0])))
+            sparse_products(rows, offsets, *arrays, *tile, values)
+            finish_products(values.reshape(-1), self._kernel.form[2])
+            yield values
