@@ -44,7 +44,8 @@ def public_names() -> set[str]:
     packages = [import_module(it.name) for it in found if "._" not in it.name]
     exported = {name for package in (skstroke, *packages) for name in package.__all__}
     (subcommands,) = (action.choices for action in make_parser()._actions if action.choices)
-    return exported - {"main"} | {f"skstroke {command}" for command in subcommands}
+    timed = subcommands.keys() - {"compile"}  # It has no peer, and no input to vary.
+    return exported - {"main"} | {f"skstroke {command}" for command in timed}
 
 
 def check_coverage(cases: Iterable[Case]) -> None:

@@ -8,10 +8,18 @@ import numpy as np
 from scipy.stats import loguniform
 from sklearn import multiclass as sklearn_multiclass
 from sklearn.base import clone
+from sklearn.decomposition import PCA
 from sklearn.linear_model import RidgeClassifier
-from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer
+from sklearn.model_selection import (
+    GridSearchCV,
+    RandomizedSearchCV,
+    StratifiedKFold,
+    cross_validate,
+)
+from sklearn.neighbors import LocalOutlierFactor
+from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import make_pipeline, make_union
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
@@ -29,6 +37,7 @@ from skstroke import (
     preprocessing,
     svm,
 )
+from skstroke.neural import CommitteeClassifier
 from skstroke.selection import GeneticSearchCV
 from skstroke.tree import TwoingTreeClassifier
 from tests.features import naive as naive_features
@@ -81,15 +90,18 @@ def fit_case(model: Any, kind: Kind, peer_name: str, peer: Any, least: int = 0) 
     return Case(type(model).__name__, "fit", peer_name, prepare, sizes)
 
 
-def classifier_cases(model: Any, kind: Kind, peer_name: str, peer: Any) -> Iterator[Case]:
+def model_cases(
+    model: Any, kind: Kind, peer_name: str, peer: Any, method: str = "predict"
+) -> Iterator[Case]:
+    """Compare two fits, and then `method` of the fitted models."""
     fitted = cache(lambda: [clone(it).fit(*kind.training_set()) for it in (model, peer)])
 
     def prepare(size: int) -> tuple[Call, Call]:
-        ours, theirs = (partial(it.predict, kind.take(size)[0]) for it in fitted())
+        ours, theirs = (partial(getattr(it, method), kind.take(size)[0]) for it in fitted())
         return ours, theirs
 
     yield fit_case(model, kind, peer_name, peer)
-    yield Case(type(model).__name__, "predict", peer_name, prepare, sizes_of(kind))
+    yield Case(type(model).__name__, method, peer_name, prepare, sizes_of(kind))
 
 
 def ink_cases() -> Iterator[Case]:
@@ -120,8 +132,16 @@ def ink_cases() -> Iterator[Case]:
         lambda X: features.with_context(X, np.arange(len(X)) // 10),
         lambda X: [naive_features.context(X[at : at + 10]) for at in range(0, len(X), 10)],
     )
+    parts = [("path", features.Trajectory(), 2), ("hbf49", features.HBF49(), 1)]
+    scaled = make_pipeline(make_union(*(part for _, part, _ in parts)), StandardScaler())
+    clean = preprocessing.InkPreprocessor()
+    for union, peer in [
+        (features.ScaledUnion(parts), scaled),
+        (features.SymbolUnion(parts, clean), make_pipeline(clean, scaled)),
+    ]:
+        yield from model_cases(union, INK, "FeatureUnion", peer, "transform")
     plain = make_pipeline(FunctionTransformer(peers.path_points), SVC(C=8))
-    yield from classifier_cases(SymbolClassifier(), INK, "SVC on 32 points", plain)
+    yield from model_cases(SymbolClassifier(), INK, "SVC on 32 points", plain)
 
 
 def image_cases() -> Iterator[Case]:
@@ -148,7 +168,7 @@ def image_cases() -> Iterator[Case]:
         (neighbors.RBFNetworkClassifier(**seed), "k-means and ridge", peers.GaussianUnits()),
         (DigitClassifier(), "SVC on pixels", pixels),
     ]:
-        yield from classifier_cases(model, IMAGES, peer_name, peer)
+        yield from model_cases(model, IMAGES, peer_name, peer)
 
 
 def table_cases() -> Iterator[Case]:
@@ -162,8 +182,21 @@ def table_cases() -> Iterator[Case]:
         (multiclass.OneVsOneClassifier(ridge), "scikit-learn's", one_vs_one),
         (multiclass.TreeDecompositionClassifier(ours, random_state=0), "SVC", theirs),
         (TwoingTreeClassifier(), "Gini tree", DecisionTreeClassifier()),
+        (multiclass.MarginClassifier(ours), "SVC", theirs),
+        (CommitteeClassifier(), "one MLPClassifier", MLPClassifier((384, 256), max_iter=10)),
     ]:
-        yield from classifier_cases(model, TABLE, peer_name, peer)
+        yield from model_cases(model, TABLE, peer_name, peer)
+    yield from model_cases(features.Projection(16), TABLE, "PCA", PCA(16), "transform")
+    detector, outliers = neighbors.NoveltyDetector(), LocalOutlierFactor(novelty=True)
+    yield from model_cases(detector, TABLE, "LocalOutlierFactor", outliers, "score_samples")
+
+    def score_folds(size: int) -> tuple[Call, Call]:
+        X, y = TABLE.take(size)
+        splits = list(StratifiedKFold(3).split(X, y))
+        plain = partial(cross_validate, theirs, X, y, cv=splits)
+        return lambda: svm.FoldScorer(ours, y, splits).run(X, [{}]), plain
+
+    yield Case("FoldScorer", "run", "cross_validate", score_folds, sizes_of(TABLE, 100))
 
     grid = {"C": [2, 8], "gamma": [0.01, 0.03]}
     search = GridSearchCV(theirs, grid, cv=3)
