@@ -126,12 +126,12 @@ def _check_labels(X: Any, y: Any) -> np.ndarray:
     check_consistent_length(X, y)
     labels = pd.Series(y, dtype=object)  # As floats, large integers beside a NaN would merge.
     if infer_dtype(labels).startswith("mixed"):
-        encode_labels(labels.dropna())  # Names the fault, which a splitter would not.
+        encode_labels(labels.dropna())  # Raises with a clearer message than a splitter's.
     return (labels if labels.hasnans else pd.Series(y).infer_objects()).to_numpy()
 
 
 def _without_gaps(y: np.ndarray) -> np.ndarray:
-    """Put a label in place of missing ones, which no fold uses, so that all regain their type."""
+    """Fill in missing labels, which no fold uses, so that integers are no longer objects."""
     if not (missing := pd.isna(y)).any():
         return y
     return pd.Series(np.where(missing, y[missing.argmin()], y)).convert_dtypes().to_numpy()

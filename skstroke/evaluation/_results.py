@@ -1,5 +1,6 @@
 """The figures of a study, from which its reports are made."""
 
+from dataclasses import dataclass
 from functools import cached_property
 
 import pandas as pd
@@ -7,21 +8,16 @@ import pandas as pd
 from skstroke.evaluation import tables
 
 
+@dataclass(eq=False, repr=False)
 class Results:
     """The attributes of `Study`. Each table is computed on first use."""
 
-    def __init__(
-        self,
-        predictions: pd.DataFrame,
-        costs: pd.DataFrame,
-        *,
-        n_classes: int,
-        top_k: int,
-        split: str,
-        notes: list[str],
-    ) -> None:
-        self.predictions, self._costs = predictions, costs
-        self.n_classes, self.top_k, self.split, self.notes = n_classes, top_k, split, notes
+    predictions: pd.DataFrame
+    _costs: pd.DataFrame
+    n_classes: int
+    top_k: int
+    split: str
+    notes: list[str]
 
     @cached_property
     def folds(self) -> pd.DataFrame:

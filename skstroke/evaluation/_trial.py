@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import cross_validate
+from sklearn.base import clone
 from sklearn.utils import _safe_indexing
 
 from skstroke._utils.scores import ranking_scores
@@ -37,21 +37,15 @@ class Trial(NamedTuple):
 def run_trial(model: Any, data: Data, fold: Fold) -> Trial:
     """Fit a clone of `model` on the fold's training side, and test it on the other."""
     train, test = fold
-    fit = cross_validate(
-        model,
-        data.X,
-        data.y,
-        cv=[(train, train[:1])],
-        scoring=_skip_scoring,
-        return_estimator=True,
-        error_score="raise",
-    )
-    (fitted,), (fit_seconds,) = fit["estimator"], fit["fit_time"]
+    model, X, y = clone(model), _safe_indexing(data.X, train), data.y[train]
+    start = time.perf_counter()
+    model.fit(X, y)
+    fit_seconds = time.perf_counter() - start
     X_test, y_test = _safe_indexing(data.X_test, test), data.y_test[test]
     start = time.perf_counter()
-    predicted = np.asarray(fitted.predict(X_test))
+    predicted = np.asarray(model.predict(X_test))
     predict_seconds = time.perf_counter() - start
-    return Trial(predicted, _ranks(fitted, X_test, y_test, predicted), fit_seconds, predict_seconds)
+    return Trial(predicted, _ranks(model, X_test, y_test, predicted), fit_seconds, predict_seconds)
 
 
 def rehearse(model: Any, data: Data, fold: Fold) -> None:
@@ -67,12 +61,8 @@ def rehearse(model: Any, data: Data, fold: Fold) -> None:
         run_trial(model, data, (part[:size], test[: size // 4 + 1]))
 
 
-def _skip_scoring(*_: Any) -> float:
-    """Stand in for a scorer, which can return one number but not each sample's answer."""
-    return 0.0
-
-
 def _ranks(model: Any, X: Any, y: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+    """Return each true class's place in the model's ranking: 1 only if it was predicted."""
     if (scores := ranking_scores(model, X)) is None:
         return np.full(len(y), np.nan)
     columns = pd.Index(model.classes_).get_indexer(y)

@@ -62,7 +62,8 @@ def compare(predictions: pd.DataFrame, folds: pd.DataFrame) -> pd.DataFrame:
         wins = int(np.sum(right[model] & ~right[other]))
         losses = int(np.sum(right[other] & ~right[model]))
         differences = (accuracy[model] - accuracy[other]).to_numpy()
-        # McNemar's test is blind to the luck of the training set, and the t-test to few samples.
+        # Both tests must agree: McNemar's ignores that training sets vary, and the t-test ignores
+        # how few samples the folds may hold.
         p_value = max(_mcnemar(wins, losses), _corrected_t_test(differences, overlap))
         rows.append((model, other, differences.mean(), wins, losses, p_value))
     table = pd.DataFrame(rows, columns=_COMPARISON)
@@ -85,7 +86,10 @@ def _mcnemar(wins: int, losses: int) -> float:
 
 
 def _corrected_t_test(differences: np.ndarray, overlap: float) -> float:
-    """Allow for training sets that overlap (Nadeau and Bengio 2003); 0 if folds cannot tell."""
+    """Return the p-value over folds whose training sets overlap (Nadeau and Bengio 2003).
+
+    If the differences do not vary there is no test, and 0 leaves the verdict to McNemar's.
+    """
     n_folds = len(differences)
     if n_folds < 2 or not differences.std():
         return 0.0
