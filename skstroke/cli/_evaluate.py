@@ -33,7 +33,7 @@ def run(args: Namespace) -> None:
     data = read_data(args.data, args)
     models = make_models(names, data.kind)
     tested = read_data(args.test, args, args.test_y_axis) if args.test else data
-    on_training_data = args.test == args.data  # Deliberate, unlike a partial overlap.
+    on_training_data = args.test == args.data  # Allowed, as it cannot be an oversight.
     if args.test and not on_training_data:
         check_apart(data, tested)
     require_labels(data)

@@ -23,7 +23,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             warnings.showwarning = _show_warning
             # Imported only now, so that --help waits for neither numba nor scikit-learn.
             command = import_module(f"skstroke.cli._{args.command}")
-            if argv is None:  # The process is ours: never scan the modules, even at exit.
+            if argv is None:  # Run as a program: spare the collector from scanning the modules.
                 gc.freeze()
             command.run(args)
         sys.stdout.flush()

@@ -76,7 +76,7 @@ def _choose(labels: pd.Series, wanted: list[str] | None, limit: int) -> np.ndarr
             raise ValueError(f"No sample has the label {absent[0]}")
         labels = labels[labels.isin(wanted)]
     if len(labels) > limit:
-        # Neighbours tend to share a writer, so shuffle; then the classes take turns.
+        # Shuffle, since consecutive samples tend to share a writer. The classes then take turns.
         labels = labels.sample(frac=1, random_state=0)
         turns = labels.groupby(labels, dropna=False).cumcount().sort_values(kind="stable")
         labels = labels[turns.index[:limit]].sort_values(kind="stable")

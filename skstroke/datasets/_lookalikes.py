@@ -1,7 +1,7 @@
 """Merging the classes that shape alone cannot tell apart."""
 
 import numpy as np
-from sklearn.utils import Bunch
+from sklearn.utils import Bunch, _safe_indexing
 
 _DROPPED = {r"\lim", r"\sin", r"\cos", r"\tan", r"\log", "."}
 _MERGED = {
@@ -49,12 +49,9 @@ def merge_lookalikes(symbols: Bunch) -> Bunch:
         )
     labels = np.array([_MERGED.get(label, label) for label in symbols["target"]], dtype=object)
     kept = np.flatnonzero([label not in _DROPPED for label in labels])
-    data = symbols["data"]
-    merged = Bunch(**symbols)
-    merged.data = [data[at] for at in kept] if isinstance(data, list) else data[kept]
-    merged.target = labels[kept]
-    if "meta" in symbols:
-        merged.meta = symbols["meta"].iloc[kept].reset_index(drop=True)
-    if "positions" in symbols:
-        merged.positions = symbols["positions"][kept]
+    merged = Bunch(**symbols | {"target": labels})
+    for key in merged.keys() & {"data", "target", "meta", "positions"}:
+        merged[key] = _safe_indexing(merged[key], kept)
+    if "meta" in merged:
+        merged.meta = merged.meta.reset_index(drop=True)
     return merged

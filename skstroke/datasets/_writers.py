@@ -108,6 +108,9 @@ def _in_writing_order(points: np.ndarray, library: Templates, forms: _Forms) -> 
 
 
 def _reverse_runs(offsets: np.ndarray, is_reversed: np.ndarray) -> np.ndarray:
-    """Return the indices of all members of consecutive runs, those of some runs backward."""
+    """Return the indices of all members of consecutive runs, those of some runs backward.
+
+    The offsets [0, 2, 5] with the second run reversed give [0, 1, 4, 3, 2].
+    """
     mirrors = (is_reversed * (offsets[:-1] + offsets[1:] - 1)).repeat(np.diff(offsets))
     return np.abs(mirrors - np.arange(offsets[-1]))

@@ -109,7 +109,7 @@ class TreeDecompositionClassifier(MetaClassifier, TreeEstimator):
         base = Base(self.estimator, table, self.classes_, samples, sample_weight is not None)
         judge = Judge(base, self.criterion, self.class_limit)
         with Parallel(self.n_jobs) as parallel:
-            tree = Tree.from_splits(*judge.grow(held_out, parallel), *samples, len(self.classes_))
+            tree = Tree.from_splits(*judge.grow(held_out, parallel), samples, len(self.classes_))
             served = _needs_estimator(tree)
             class_sets, index = np.unique(tree.value[served] > 0, axis=0, return_inverse=True)
             self.estimators_ = parallel(

@@ -59,10 +59,8 @@ def image_planes(
     planes[:, 0] = points.reshape(len(images), -1)
     if with_tangents:
         images = np.subtract(images, images[:, :1, :1], dtype=np.float64) / scale
-        dx, dy = (
-            _filter(images, smoothing, _MEAN, _SLOPE),
-            _filter(images, smoothing, _SLOPE, _MEAN),
-        )
+        dx = _filter(images, smoothing, _MEAN, _SLOPE)
+        dy = _filter(images, smoothing, _SLOPE, _MEAN)
         fill_transformations(planes, dx, dy)
     return planes
 

@@ -1,6 +1,6 @@
 """What the displays share: one axes each, on which a symbol fills a cell one unit wide."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import cycle
 from typing import Any
 
@@ -39,7 +39,7 @@ class Display:
         self, ax: Axes | None, x: tuple[float, float], y: tuple[float, float], cell_inches: float
     ) -> Axes:
         """Return bare axes with square units, on which y grows downward as it does in ink."""
-        if ax is None:  # A layout engine would measure everything that is drawn, twice.
+        if ax is None:  # Sized by hand, since a layout engine would be slow with so many texts.
             inches = cell_inches * np.ptp([x, y], axis=1) + 2 * _MARGIN_INCHES
             margins = _MARGIN_INCHES / inches
             figure = plt.figure(figsize=inches, layout="none")
@@ -66,7 +66,7 @@ def draw_samples(
 ) -> None:
     """Draw ink or images in the cells around `centres`."""
     if isinstance(samples, Ink):
-        draw_ink(ax, map(fit_unit_box, samples), centres, order=order)
+        draw_ink(ax, samples, centres, order=order)
     else:
         for image, centre in zip(samples, centres, strict=True):
             draw_image(ax, image, centre)
@@ -81,16 +81,11 @@ def draw_image(ax: Axes, image: np.ndarray, centre: Sequence[float], **style: An
 
 
 def draw_ink(
-    ax: Axes,
-    symbols: Iterable[Sequence[np.ndarray]],
-    centres: np.ndarray,
-    *,
-    order: bool = True,
-    points: bool = False,
+    ax: Axes, ink: Ink, centres: np.ndarray, *, order: bool = True, points: bool = False
 ) -> None:
-    """Draw symbols that fit the unit box, if wished with their order and direction, and points."""
+    """Draw symbols. `order` marks each stroke's number and direction, and `points` its points."""
     strokes, colors = [], []
-    for symbol, centre in zip(symbols, centres, strict=True):
+    for symbol, centre in zip(map(fit_unit_box, ink), centres, strict=True):
         palette = cycle(STROKE_COLORS if order else [INK])
         for number, (stroke, color) in enumerate(zip(symbol, palette, strict=False), start=1):
             strokes.append(centre + _SYMBOL_SIZE * stroke)
@@ -118,7 +113,7 @@ def draw_ink(
 
 
 def _outward(stroke: np.ndarray) -> np.ndarray:
-    """Return the direction in which a stroke leaves by its first point; 0 if it is too short."""
+    """Return the unit vector that points out of a stroke's start; 0 if the stroke is too short."""
     offsets = stroke[0] - stroke
     distances = np.hypot(*offsets.T)
     far = np.argmax(distances >= _ARROW_LENGTH)

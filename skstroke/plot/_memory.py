@@ -69,7 +69,7 @@ class MemoryPathDisplay(Display):
 
     def plot(self, ax: Axes | None = None) -> Self:
         """Draw on `ax`, or in a new figure."""
-        steps = self._telling_steps()
+        steps = self._steps_to_show()
         right = _N_STATES + 1.6
         ax = self._cells(ax, (-0.5, right + 0.5), (-0.8, 2.85), 0.85)
         titles = ["Query", *(f"Step {step}" for step in steps), f"Memory: {shorten(self.label, 8)}"]
@@ -91,7 +91,7 @@ class MemoryPathDisplay(Display):
         curve.spines[["top", "right"]].set_visible(False)
         return self
 
-    def _telling_steps(self) -> np.ndarray:
+    def _steps_to_show(self) -> np.ndarray:
         """Choose states that lie evenly along the way, since most steps hardly move."""
         moves = np.linalg.norm(np.diff(self.states, axis=0), axis=(1, 2))
         travelled = np.concatenate([[0], moves.cumsum()])

@@ -8,7 +8,6 @@ from matplotlib.axes import Axes
 from sklearn.pipeline import Pipeline
 
 from skstroke._ink import Ink, as_ink
-from skstroke._ink.drawing import fit_unit_box
 from skstroke.plot._canvas import GREY, Display, draw_ink, write
 
 MAX_SYMBOLS = 50
@@ -65,7 +64,7 @@ class PreprocessingDisplay(Display):
         for column, (title, ink) in enumerate(self.stages):
             write(ax, column, -0.7, title)
             centres = np.column_stack([np.full(len(rows), column), rows])
-            draw_ink(ax, map(fit_unit_box, ink), centres, points=True)
+            draw_ink(ax, ink, centres, points=True)
             for row, symbol in zip(rows, ink, strict=True):
                 count = sum(map(len, symbol))
                 caption = f"{count:,} point" + "s" * (count > 1)

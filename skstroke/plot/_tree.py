@@ -106,11 +106,7 @@ class TreeDisplay(Display):
         for node, text in texts.items():
             box = {"boxstyle": "round,pad=0.3", "fc": "white", "ec": GREY, "lw": 0.7}
             if node not in children:
-                box |= {
-                    "fc": "#eaf3f9",
-                    "ec": ACCENT,
-                    "ls": "-" if self.tree.is_leaf(node) else "--",
-                }
+                box.update(fc="#eaf3f9", ec=ACCENT, ls="-" if self.tree.is_leaf(node) else "--")
             write(ax, xs[node], rows[node], text, ha="left", bbox=box)
         return self
 

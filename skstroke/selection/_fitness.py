@@ -69,6 +69,7 @@ class Archive:
         found = self._parallel(delayed(self._folds.run)(self._X, each) for each in new.values())
         for candidate, outcome in zip(new.values(), found, strict=True):
             if isinstance(outcome, Exception):
+                # Only the first may be raised. The others' tracebacks would keep data in memory.
                 self._errors.append(outcome.with_traceback(None) if self._errors else outcome)
                 outcome = np.full((len(self._folds.splits), 3), np.nan)
             self._indices[candidate.key] = len(self.candidates)

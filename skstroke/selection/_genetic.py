@@ -244,7 +244,8 @@ class GeneticSearchCV(SelectorMixin, RefittedSearch):
         params, supports, _ = zip(*archive.candidates, strict=True)
         scores, *times = np.array(archive.outcomes).transpose(2, 0, 1)
         results = search_results(params, {"score": scores}) | time_results(*times)
-        results["rank_test_score"] = rank_scores(np.array(archive.means))  # These are rounded.
+        # Rank the archive's rounded means, so that the ranks agree with the choice of the best.
+        results["rank_test_score"] = rank_scores(np.array(archive.means))
         results["support"] = np.array(supports)
         results["n_features"] = results["support"].sum(axis=1)
         self.cv_results_, self.n_splits_ = results, scores.shape[1]

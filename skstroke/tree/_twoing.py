@@ -76,13 +76,13 @@ class TwoingTreeClassifier(ClassifierMixin, TreeEstimator):
             ranges = splitter.split(ranges, splits)
         feature = np.concatenate([*features, np.full(len(ranges), LEAF)])
         threshold = np.concatenate([*thresholds, np.zeros(len(ranges))])
-        self.tree_ = Tree.from_splits(feature, threshold, *samples, len(self.classes_))
+        self.tree_ = Tree.from_splits(feature, threshold, samples, len(self.classes_))
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """Return the heaviest class in each sample's leaf."""
         leaves = self.apply(X)
-        if len(leaves) > len(self.tree_.value):
+        if len(leaves) > len(self.tree_.value):  # It is then quicker to label each node once.
             return self.classes_[self.tree_.value.argmax(axis=1)[leaves]]
         return self.classes_[self.tree_.value[leaves].argmax(axis=1)]
 

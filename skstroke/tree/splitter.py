@@ -61,13 +61,13 @@ class Splitter:
             scores, features, sizes = score_splits(columns, order, *targets, ranges, *rule)
             return scores, features + first, sizes
 
-        scores, features, sizes = map(
-            np.array, zip(*self._map_features(score, ranges), strict=True)
-        )
+        found = self._map_features(score, ranges)
+        scores, features, sizes = map(np.array, zip(*found, strict=True))
         best = scores.argmax(axis=0), np.arange(len(ranges))
         feature, size = features[best], sizes[best]
         cut = ranges[:, 0] + size
         below, above = (self._columns[feature, self._order[feature, at]] for at in (cut - 1, cut))
+        # Between adjacent floats, the middle may round up to the value that must go right.
         middle = below / 2 + above / 2
         threshold = np.where((below <= middle) & (middle < above), middle, below)
         return Splits(np.where(size, feature, LEAF), np.where(size, threshold, 0.0), size)
@@ -75,20 +75,18 @@ class Splitter:
     def split(self, ranges: np.ndarray, splits: Splits) -> np.ndarray:
         """Carry out `splits`, and return the ranges of the children, left before right."""
         inner = splits.feature != LEAF
-        ranges, feature, size = (
-            frozen(ranges[inner], np.int64),
-            splits.feature[inner],
-            splits.size[inner],
-        )
-        cut = ranges[:, 0] + size
-        bounds = np.column_stack([ranges[:, 0], cut]).ravel()
-        places, _ = take_ranges(bounds, np.arange(0, len(bounds), 2))
+        ranges = frozen(ranges[inner], np.int64)
+        feature, size = splits.feature[inner], splits.size[inner]
+        start, cut, stop = ranges[:, 0], ranges[:, 0] + size, ranges[:, 1]
+        children = np.column_stack([start, cut, cut, stop]).reshape(-1, 2)
+        # Read as one list of offsets, every fourth range is that of a left child.
+        places, _ = take_ranges(children.ravel(), np.arange(0, children.size, 4))
         goes_left = np.zeros(len(self._labels), np.bool_)
         goes_left[self._order[feature.repeat(size), places]] = True
         self._map_features(
             lambda at, end: partition(self._order[at:end], ranges, goes_left), ranges
         )
-        return np.column_stack([ranges[:, 0], cut, cut, ranges[:, 1]]).reshape(-1, 2)
+        return children
 
     def _map_features(
         self, function: Callable[[int, int], Result], ranges: np.ndarray

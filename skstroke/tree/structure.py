@@ -46,15 +46,10 @@ class Tree(NamedTuple):
 
     @classmethod
     def from_splits(
-        cls,
-        feature: np.ndarray,
-        threshold: np.ndarray,
-        X: np.ndarray,
-        labels: np.ndarray,
-        weights: np.ndarray,
-        n_classes: int,
+        cls, feature: np.ndarray, threshold: np.ndarray, samples: Samples, n_classes: int
     ) -> Self:
         """Link nodes that are listed level by level, and count the samples that reach them."""
+        X, labels, weights = samples
         left, right = _link(feature)
         n_nodes = len(feature)
         leaves = descend(frozen(X), left, frozen(feature, np.int64), frozen(threshold))
