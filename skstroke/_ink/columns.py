@@ -11,7 +11,7 @@ import numpy as np
 Columns = Mapping[str, Any]
 
 _ID = "(id|no|nr|num|number|index|idx)"
-_THING = "(symbol|gesture|drawing|glyph|char|character|letter|digit)"
+_THING = "(symbol|gesture|glyph|char|character|letter|digit)"
 _PEN = "(is)?(pen|mouse|touch|pointer|stylus|finger|tip|button)?(is)?"
 
 
@@ -30,7 +30,7 @@ _NAMES = {
     "stroke": [f"(stroke|trace){_ID}?"],
     "sample": [
         f"sample{_ID}?",
-        f"({_THING}|trial|instance){_ID}",
+        f"({_THING}|drawing|trial|instance){_ID}",
         f"{_THING}|trial|instance|id",
         "file(name)?",
         f"(recording|attempt|repetition|session){_ID}?",
@@ -46,7 +46,10 @@ _NAMES = {
     "up": [f"{_PEN}(up|lift(ed)?)"],
     "stroke_start": ["(is)?(stroke(start|begin)|(new|start(of)?|begin)stroke)"],
     "stroke_end": ["(is)?(strokeend|end(of)?stroke)|eos"],
-    "pressure": [f"{_PEN}(normal)?pressure", "force"],
+    "pressure": [
+        f"{_PEN}(normal(i[sz]ed)?)?pressure(level|value|norm)?",
+        "rawpressure|pressureraw|pres|prs|force",
+    ],
 }
 PEN_ROLES = ("down", "buttons", "hover", "up", "stroke_start", "stroke_end", "pressure")
 POINT_ROLES = ("x", "y", "label", "stroke", "sample", "writer", "expression", *PEN_ROLES)
@@ -102,8 +105,6 @@ def _unclaimed(header: Sequence[str], columns: Columns) -> dict[int, str]:
     """Return the plain name, by position, of each column that `columns` does not mention."""
     ignored = columns.get("ignore", [])
     names = [name for role, name in columns.items() if role != "ignore"]
-    if isinstance(ignored, str) and ignored not in header:
-        ignored = ignored.split(",")  # As on a command line.
     names += list(ignored) if np.iterable(ignored) and not isinstance(ignored, str) else [ignored]
     claimed = {at for name in names for at in positions_of(header, name)}
     return {at: plain(name) for at, name in enumerate(header) if at not in claimed}

@@ -11,19 +11,23 @@ from skstroke._ink.columns import plain
 
 Place = Callable[[Any], str]  # Names a row in a message.
 
-# A stroke includes its UP event. It ends before an ABORT, and an ASIDE is no point at all.
+# The kinds of event. UP is a stroke's last point, and ABORT ends a stroke without adding one.
+# ASIDE, such as a click, changes nothing.
 DOWN, MOVE, UP, ABORT, ASIDE = range(5)
 _EVENTS = [
-    re.compile(f"(on|action)?(pointer|mouse|touch|pen|stroke)?({words})")
+    re.compile(f"(on|(motionevent)?action)?(pointer|mouse|touch|pen|stroke)?({words})")
     for words in (
         "down|start(ed)?|beg[ia]n|press(ed)?",
-        "moved?|drag(ged)?|stationary|rawupdate",
+        "moved?|drag(ged)?|draw(ing)?|stationary|rawupdate",
         "up|end(ed)?|stop|released?|lift(ed)?",
         "cancel(l?ed)?|leave|out|hover(move|enter|exit)?",
         "over|enter|(dbl)?click|(got|lost)pointercapture",
     )
 ]
-_FLAGS = {"true": 1, "yes": 1, "y": 1, "down": 1, "false": 0, "no": 0, "n": 0, "up": 0}
+_FLAGS = {
+    **dict.fromkeys(["true", "t", "yes", "y", "on", "down"], 1),
+    **dict.fromkeys(["false", "f", "no", "n", "off", "up"], 0),
+}
 
 
 class Column(NamedTuple):

@@ -73,7 +73,7 @@ class PointObjects:
 
 def unwrap_stroke(stroke: Mapping[Any, Any]) -> Any:
     """Return the points of a stroke as signature_pad gives it."""
-    if stroke.get("compositeOperation") == "destination-out":
+    if stroke.get("compositeOperation") == "destination-out" or stroke.get("tool") == "eraser":
         raise ValueError("it was made with an eraser")
     if any(str(key).lower() in ("label", "word", "name", "class") for key in stroke):
         raise ValueError("it has a label of its own. Put a drawing's strokes under 'strokes'")

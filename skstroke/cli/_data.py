@@ -1,11 +1,14 @@
 """The data that a command reads."""
 
 import os
+import re
+import shlex
 import sys
 import warnings
 from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from sklearn.utils import Bunch
@@ -15,6 +18,8 @@ from skstroke._utils.text import printable
 from skstroke.io import holds_images, read_images, read_ink
 
 _N_SKIPPED = 5
+_COLUMNS = re.compile(r"columns=\{(.*?['\"…])\}")
+_ROLE = re.compile(r"""'(\w+)': (?:…|(['"])(.*?)\2)""")
 
 
 def read_data(paths: Sequence[str], args: Namespace, y_axis: str | None = None) -> Bunch:
@@ -28,7 +33,7 @@ def read_data(paths: Sequence[str], args: Namespace, y_axis: str | None = None) 
         return Bunch(**make_symbols(random_state=0), kind="ink", name="synthetic ink")
     # The name leaves out the folders, since it goes into reports that are passed on.
     name = (Path(paths[0]).name or paths[0]) + f" and {len(paths) - 1:,} more" * (len(paths) > 1)
-    y_axis, columns = y_axis or args.y_axis, dict(args.columns) or None
+    y_axis, columns = y_axis or args.y_axis, _merge_columns(args.columns)
     # A folder may hold both kinds. The options for ink settle it, or else the commoner kind does.
     is_images = y_axis == "auto" and not columns and holds_images(paths)
     report(f"Reading the {'images' if is_images else 'ink'} in {name}")
@@ -37,14 +42,38 @@ def read_data(paths: Sequence[str], args: Namespace, y_axis: str | None = None) 
         if is_images:
             data = read_images(paths, folder_labels=args.folder_labels or None)
         else:
-            data = read_ink(paths, folder_labels=args.folder_labels, y_axis=y_axis, columns=columns)
+            try:
+                data = read_ink(
+                    paths, folder_labels=args.folder_labels, y_axis=y_axis, columns=columns
+                )
+            except ValueError as error:
+                raise ValueError(_as_options(str(error))) from error
     for source, reason in data.skipped.head(_N_SKIPPED).itertuples(index=False):
-        report(f"Skipped {source}: {reason}")
+        report(f"Skipped {source}: {_as_options(reason)}")
     if len(data.skipped) > _N_SKIPPED:
         report(f"Skipped {len(data.skipped) - _N_SKIPPED:,} more")
     if not len(data.target):
         raise ValueError(f"{name} holds no readable symbol.")
     return Bunch(**data, kind="ink" if isinstance(data.data, Ink) else "images", name=name)
+
+
+def _merge_columns(pairs: Sequence[tuple[str, str]]) -> dict[str, Any]:
+    """Return `columns` for `read_ink`, with the names of every `ignore=` in one list."""
+    columns: dict[str, Any] = dict(pairs)
+    if ignored := [name for role, name in pairs if role == "ignore"]:
+        # A comma may part two names or be within one. Names that a table lacks do no harm.
+        columns["ignore"] = [part for name in ignored for part in (name, *name.split(","))]
+    return columns
+
+
+def _as_options(message: str) -> str:
+    """Reword advice such as `columns={'x': 'px'}` as `--columns x=px`."""
+
+    def option(match: re.Match[str]) -> str:
+        pairs = (f"{role}={name or 'NAME'}" for role, _, name in _ROLE.findall(match[1]))
+        return f"--columns {shlex.quote(','.join(pairs))}"
+
+    return _COLUMNS.sub(option, message)
 
 
 def require_labels(data: Bunch) -> None:

@@ -169,6 +169,18 @@ def test_predict_keeps_a_class_that_was_taught_for_blank_crops(run, tmp_path):
     assert run("predict", tmp_path / "model", blank).out.split("\t")[2] == "empty"
 
 
+def test_the_advice_on_columns_can_be_typed_and_adds_up(run, tmp_path):
+    table = pd.read_csv("test.csv")
+    doubtful = dict.fromkeys(["my take", "b", "c", "d, e"], table.index // 4)
+    table.assign(**doubtful).to_csv(path := tmp_path / "own.csv", index=False)
+    for source in path, tmp_path:
+        assert "pass --columns 'sample=my take'. Else" in run("show", source).err
+    ignored = (f"--columns=ignore={names}" for names in ("my take", "b,c", "d, e"))
+    assert "samples 12" in run("show", path, *ignored).out
+    path.write_text("a,b\n1,2")
+    assert "pass --columns x=NAME,y=NAME" in run("show", path).err
+
+
 def test_every_command_takes_a_tables_columns_and_its_y_axis(run, tmp_path):
     table = pd.read_csv("test.csv")
     table.assign(y=-table["y"]).to_csv(upward := tmp_path / "upward.csv", index=False)

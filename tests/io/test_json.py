@@ -1,3 +1,4 @@
+import io
 import json
 from functools import partial
 
@@ -5,7 +6,7 @@ import pytest
 
 from skstroke.io import read_ink
 from skstroke.io._ink import _json, _json_stream, _symbols
-from tests.io.helpers import contents
+from tests.io.helpers import contents, strokes
 
 STROKE = [[1, 2], [3, 4]]
 POINTS = [{"x": x, "y": y, "time": 0} for x, y in STROKE]
@@ -20,6 +21,7 @@ POINTS = [{"x": x, "y": y, "time": 0} for x, y in STROKE]
         ([{"X": 1, "Y": 2, "ID": n} for n in (1, 2)], [(None, [[[1, 2]]] * 2)]),
         ({"label": 0, "strokes": [POINTS]}, [("0", [STROKE])]),
         ([{"word": "a", "drawing": [[[1, 3], [2, 4]]]}] * 2, [("a", [STROKE])] * 2),
+        ({"user": {"id": 3}, "strokes": [POINTS]}, [(None, [STROKE])]),
         ([[POINTS], [POINTS]], [(None, [STROKE])] * 2),
         ([*POINTS, None, *POINTS], [(None, [STROKE] * 2)]),
         ({"Class": "a", "x": 0, "strokes": POINTS}, [("a", [STROKE])]),
@@ -40,6 +42,7 @@ def test_forms(read, value, expected):
         ('\n[[{"x": 1, "y": null}]]', "line 2 has a coordinate that is missing"),
         ('{"drawing": [[[1, 2], [3]]]}', "all of one length"),
         ('[{"points": [], "compositeOperation": "destination-out"}]', "eraser"),
+        ('[{"points": [[1, 2]], "tool": "eraser"}]', "eraser"),
         ('[{"label": "a", "points": [[1, 2]]}]', "label of its own"),
         ('[{"Name": "a", "points": [[1, 2]]}]', "label of its own"),
         ("[[[0, 5, 9], [1, 2, 3]]]", r"\[xs, ys\]"),
@@ -59,6 +62,19 @@ def test_forms(read, value, expected):
 def test_errors(read, text, cause):
     with pytest.raises(ValueError, match=f"a.json: .*{cause}"):
         read("a.json", text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        json.dumps([STROKE], indent=1),
+        json.dumps([{"points": STROKE}]),
+        json.dumps({"events": [{"clientX": x, "clientY": y} for x, y in STROKE]}),
+        "x,y\n1,2\n3,4",
+    ],
+)
+def test_a_file_needs_no_telling_name(read, text):
+    assert strokes(read_ink(io.StringIO(text))) == strokes(read("upload.tmp", text)) == [[STROKE]]
 
 
 def test_a_point_on_each_line(read):

@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -17,6 +18,10 @@ LIFTS = [
     *({name: [1, 1, 0, 1, 1]} for name in ["down", "Pen Down", "contact", "isDrawing"]),
     {"is_pressed": [True, True, False, True, True]},
     {"contact": ["Yes", "yes", "no", "TRUE", "1.0"]},
+    {"down": ["T", "on", "F", "t", "ON"]},
+    *({name: [310, 420, 0, 200, 350]} for name in ["pressure_level", "Raw Pressure", "prs"]),
+    {"action": [f"MotionEvent.ACTION_{word.upper()}" for word in EVENTS]},
+    {"event": ["start", "draw", "start", "draw"]},
     {"buttons": [1, 3, 2, 1, 1]},
     {"pen_up": [0, 0, 1, 0, 0]},
     {"hover": [False, False, True, False, False]},
@@ -58,6 +63,7 @@ def test_a_lift_parts_the_strokes(read, columns):
         "sample;x;y\n\n1;0;0\n1;8;0\n;;\n \n1;4;0\n1;4;9\n\n",
         "x,y\r\r\n0,0\r\r\n8,0\r\r\n\r\r\n4,0\r\r\n4,9",
         "x,y,pressure\n0,0,0\n8,0,0\n\n4,0,0\n4,9,0",
+        "x,y,pressure\n0,0,1\n8,0,1\n\n4,0,1\n4,9,1\n4,9,0",
         "x,y,down\n0,0,1\n\n8,0,1\n,,0\n4,0,1\n4,9,1",
         "x,y,stroke,pressure\n0,0,1,5\n\n8,0,1,5\n7,7,1,0\n6,6,,0\n4,0,2,5\n4,9,2,5",
         "x,y,e\n1,1,over\n0,0,down\n8,0,move\n0,0,cancel\n4,0,down\n4,9,up\n4,9,click\n5,5,move",
@@ -66,6 +72,23 @@ def test_a_lift_parts_the_strokes(read, columns):
 )
 def test_lifts_in_text(read, text):
     assert strokes(read("a.csv", text)) == [T]
+
+
+def test_blank_rows_part_the_symbols_whose_pressure_does_not(read):
+    pen = "1,0,0,5\n\n1,8,0,5\n1,7,7,0\n1,4,0,5\n1,4,9,5\n"
+    mouse = "2,0,0,0\n2,8,0,0\n\n2,4,0,0\n2,4,9,0\n"
+    assert strokes(read("a.csv", f"sample,x,y,pressure\n{pen}\n{mouse}")) == [T, T]
+
+
+@pytest.mark.parametrize("header_end", ["\r\n", "\r\r\n"])
+def test_doubled_line_ends_may_start_anywhere(read, header_end):
+    doubled = "".join(f"1,{x},0\r\r\n" for x in range(5)) + "\r\r\n1,0,4\r\r\n"
+    symbols = read("a.csv", f"sample,x,y{header_end}{doubled}2,0,0\n2,1,0\n\n2,0,4\n")
+    assert np.diff(symbols.data.stroke_offsets).tolist() == [5, 1, 2, 1]
+
+
+def test_blank_rows_part_dots(read):
+    assert strokes(read("a.csv", "x,y\n0,0\n\n4,0\n\n8,0")) == [[[[0, 0]], [[4, 0]], [[8, 0]]]]
 
 
 def test_a_blank_row_of_a_frame_is_a_lift():
@@ -88,6 +111,7 @@ def test_a_listed_stroke_keeps_its_ends_without_pressure(read):
     ("columns", "cause", "role"),
     [
         ({"state": [1, 1, 0, 1, 1]}, "does not say which value means down", "down"),
+        ({"drawing": [True, True, False, True, True]}, "may be a pen state", "down"),
         ({"pen": [0, 0, 1, 0, 0]}, "does not say which value means down", "hover"),
         ({"pen_status": [0, 1, 0, 1]}, "does not say which value means down", "stroke_end"),
         ({"p": [5, 6, 0, 4, 5]}, "may be a pen state", "pressure"),

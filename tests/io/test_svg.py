@@ -1,7 +1,11 @@
+import io
+
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 
-from tests.io.helpers import strokes
+from skstroke.io import holds_images, read_ink
+from tests.io.helpers import labelled, strokes, write, zipped
 
 LINE, POINTS = '<path d="M0 0h8"/>', [[0, 0], [8, 0]]
 
@@ -17,6 +21,8 @@ def svg(body, attributes='stroke="black" fill="none"'):
         ('<path d="m1 1 2 0m0 3v1M9 9"/>', [[[1, 1], [3, 1]], [[3, 4], [3, 5]]]),
         ('<path d="M1,1L3-1.5.5.5z"/>', [[[1, 1], [3, -1.5], [0.5, 0.5], [1, 1]]]),
         ('<path d="M1 1l0 0"/>', [[[1, 1], [1, 1]]]),
+        (f'<svg x="1" y="2">{LINE}</svg>{LINE}', [[[1, 2], [9, 2]], POINTS]),
+        ('<path d="M0 0h8" stroke="inherit" stroke-width="inherit"/>', [POINTS]),
         ('<line x2="8" fill="red"/>', [POINTS]),
         ('<polygon points="0,0 8,0 8,8"/>', [[[0, 0], [8, 0], [8, 8], [0, 0]]]),
         (
@@ -44,6 +50,7 @@ def test_points(read, body, expected):
         '<path d="M0 0h9v9z" fill="red"/>',
         '<circle r="1" fill="black"/>',
         "<text>a</text>",
+        "<path/>",
         *(f"<{tag}>{LINE}</{tag}>" for tag in ("defs", "marker", "mask", "clipPath", "pattern")),
         *(
             f'<g style="{style}">{LINE}</g>'
@@ -97,6 +104,40 @@ def test_curves_are_flattened(read, curve):
 def test_the_view_box_is_applied(read):
     text = svg(LINE, 'stroke="red" width="20" height="20" viewBox="0 0 10 10"')
     assert strokes(read("a.svg", text)) == [[[[0, 0], [16, 0]]]]
+
+
+@pytest.mark.parametrize("size", ["1em", "2rem", "auto"])
+def test_a_size_that_depends_on_the_page_is_that_of_the_view_box(read, size):
+    text = svg(LINE, f'stroke="red" width="{size}" height="{size}" viewBox="0 0 10 10"')
+    assert strokes(read("a.svg", text)) == [[POINTS]]
+
+
+def test_a_plot_is_read_only_if_it_is_named(tmp_path):
+    figure, plot = Figure(), io.BytesIO()
+    figure.suptitle("a title")
+    figure.add_subplot(frameon=False, xticks=[], yticks=[]).plot([0, 1, 0])
+    figure.savefig(plot, format="svg")
+    write(tmp_path, {"ink/a.svg": svg(LINE), "ink/plot.svg": plot.getvalue()})
+    assert strokes(read_ink(tmp_path / "ink")) == [[POINTS]]
+    assert read_ink(tmp_path / "ink/plot.svg").data.points.shape == (3, 2)
+    np.save(tmp_path / "images.npy", np.zeros((2, 8, 8)))
+    (tmp_path / "ink/a.svg").unlink()
+    assert holds_images(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "ink", [{"a/1.inkml": labelled("a")}, {"a.zip": zipped({"1.inkml": labelled("a")})}]
+)
+def test_an_svg_among_other_ink_is_a_sample_only_if_it_is_named(tmp_path, monkeypatch, ink):
+    folder = write(tmp_path / "ink", {**ink, "logo.svg": svg(LINE)})
+    monkeypatch.chdir(folder)
+    for source in folder, ".":
+        with pytest.warns(UserWarning, match="logo.svg: it is an SVG among ink of other formats"):
+            assert read_ink(source).target.tolist() == ["a"]
+    assert read_ink([folder, folder / "logo.svg"]).target.tolist() == ["a", None]
+    assert strokes(read_ink(folder, pattern="*.svg")) == [[POINTS]]
+    drawings = write(tmp_path / "drawings", {"1.svg": svg(LINE)})
+    assert read_ink([drawings, folder / next(iter(ink))]).target.tolist() == [None, "a"]
 
 
 DOUBLING = "".join(

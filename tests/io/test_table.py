@@ -46,10 +46,29 @@ def test_identifiers_that_are_nearly_the_same_number_stay_apart(read, ids):
     assert len(read("a.csv", "sample,x,y\n\n" + rows).data) == 2
 
 
-@pytest.mark.parametrize("ignore", [["a", "b"], "a, b", pd.Index(["a", "b"])], ids=str)
+@pytest.mark.parametrize("ignore", [["a", "b"], pd.Index(["a", "b"])], ids=str)
 def test_several_columns_may_be_ignored(ignore):
     frame = pd.DataFrame({"x": range(4), "y": 0, "a": [1, 1, 2, 2], "b": [1, 1, 1, 2]})
     assert len(read_ink(frame, columns={"ignore": ignore}).data) == 1
+
+
+def test_the_strokes_of_symbols_may_be_interleaved(read):
+    symbols = read("a.csv", "sample,stroke,x,y\nb,0,0,0\na,0,1,1\na,0,2,2\nb,1,3,3\nb,1,4,4")
+    assert strokes(symbols) == [[[[0, 0]], [[3, 3], [4, 4]]], [[[1, 1], [2, 2]]]]
+
+
+@pytest.mark.parametrize("row", ['1, 2, "a,b"', '1,2, "a,b" '])
+def test_spaces_may_first_pad_a_cell_far_down(read, monkeypatch, row):
+    monkeypatch.setattr(_table, "_HEAD_SIZE", 20)
+    symbols = read("a.csv", "x,y,label\n" + '1,2,"a,b"\n' * 3 + row)
+    assert contents(symbols) == [("a,b", [[[1, 2]] * 4])]
+
+
+def test_a_symbol_that_never_touches_is_skipped(read):
+    with pytest.warns(UserWarning, match="the symbol from line 3 has no points"):
+        symbols = read("a.csv", "sample,x,y,down\n1,0,0,1\n2,1,1,0\n3,2,2,1\n3,3,3,1")
+    assert strokes(symbols) == [[[[0, 0]]], [[[2, 2], [3, 3]]]]
+    assert symbols.positions.tolist() == [0, 2]
 
 
 def test_writers_may_number_their_samples_afresh(read):
@@ -63,6 +82,7 @@ def test_writers_may_number_their_samples_afresh(read):
     [
         ("a,b\n1,2", "no header row"),
         ("x,y", "no rows"),
+        ("sample,x,y\n1,0,0\n2,0,1e30", "symbol from line 3 has a coordinate"),
         ("x,y,X\n1,2,3", "'x' and 'X' could each be x"),
         ("x,y\n1,2\n1,5,2,5", "line 3 .* more cells"),
         ("Title\nx,y\n\n1,n/a", "y is 'n/a', not a number, on line 4"),
@@ -170,6 +190,7 @@ def test_an_identifier_is_named_even_where_the_pen_does_not_leap(name, size):
         ("take", {}, False),
         ("take", {"session": 1}, False),
         ("take", {"sample": 1}, True),
+        ("session", {"trial_id": 1}, False),
     ],
 )
 def test_a_column_that_changes_between_the_strokes_of_one_symbol(name, samples, is_clear):

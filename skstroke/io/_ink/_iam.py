@@ -1,6 +1,7 @@
 """The whiteboard XML of IAM-OnDB: a line of text, or a whole form."""
 
 from collections.abc import Iterator
+from html import unescape
 from xml.etree.ElementTree import Element
 
 from skstroke.io._ink._symbols import Symbol
@@ -15,6 +16,7 @@ def read_whiteboard(root: Element) -> Iterator[Symbol]:
         read_point_elements(stroke, "x", "y", f"stroke {number}")
         for number, stroke in enumerate(root.iterfind("StrokeSet/Stroke"), 1)
     ]
-    lines = [line.get("text", "") for line in root.iterfind("Transcription/TextLine")]
+    # The transcriptions are escaped twice, as in "&amp;quot;".
+    lines = [unescape(line.get("text", "")) for line in root.iterfind("Transcription/TextLine")]
     writer = next((form.get("writerID") for form in root.iterfind("General/Form")), None)
     yield Symbol("the ink", strokes, "\n".join(lines).strip() or None, writer or None)

@@ -69,7 +69,7 @@ def _read_list(items: Iterator[Any], line: int, drawings: "Drawings") -> Iterato
         yield Symbol(place, drawings.read_strokes(items, place))
 
 
-def _read_points(points: Iterator[Any], columns: Columns) -> Iterator[Symbol]:
+def _read_points(points: Iterator[Any], columns: Columns) -> Iterable[Symbol]:
     """Read a flat list of points as a table, in which a null is a blank row."""
 
     def place(row: int) -> str:
@@ -181,7 +181,10 @@ class Drawings:
             except ValueError as error:
                 raise ValueError(f"in {place}: {error}") from None
             self._layouts[keys] = {role: keys[at] for role, at in roles.items()}
-        return {role: value[key] for role, key in self._layouts[keys].items()}
+        fields = {role: value[key] for role, key in self._layouts[keys].items()}
+        if isinstance(fields.get("writer"), dict) and "writer" not in {*value, *self.columns}:
+            del fields["writer"]  # An app's record of its user, not a name.
+        return fields
 
     def read_strokes(
         self, strokes: Iterable[Any], place: str, by_axis: bool = False

@@ -37,7 +37,7 @@ class JSONStream:
         """Yield each value with its line. A list comes as an iterator, to be used up at once."""
         while char := self._peek():
             self.is_empty = False
-            yield self._locate(self._at), self._items() if char == "[" else self._value()
+            yield self._locate(self._at), self._list() if char == "[" else self._value()
 
     def only_value(self) -> Any:
         """Return the one value of the text."""
@@ -45,6 +45,14 @@ class JSONStream:
         if self._peek():
             self._fail("Extra data", self._at)
         return value
+
+    def _list(self) -> Iterator[Any]:
+        """Decode a list at once if the text in hand holds all of it, or else item by item."""
+        try:
+            items, self._at = _DECODER.raw_decode(self._text, self._at)
+        except (json.JSONDecodeError, RecursionError):
+            return self._items()
+        return iter(items)
 
     def _items(self) -> Iterator[Any]:
         self._at += 1

@@ -25,6 +25,8 @@ from skstroke.io._sources import File
 
 Reader = Callable[..., Iterable[Symbol]]
 
+_SVG = ".svg", ".svgz"
+
 
 def read_ink(
     source: Any,
@@ -111,7 +113,7 @@ def read_ink(
     sources = as_list(source)
     with open_files((s for s in sources if not isinstance(s, pd.DataFrame)), pattern) as files:
         includes = include_folders(files.found)
-        parts = read_files(files, read)
+        parts = _skip_stray_svgs(read_files(files, read), files)
     for position, frame in enumerate(sources):
         if isinstance(frame, pd.DataFrame):
             name = f"DataFrame {position}"
@@ -120,6 +122,22 @@ def read_ink(
             except ValueError as error:
                 raise ValueError(f"{name}: {error}") from None
     return as_bunch([orient(part, y_axis) for part in parts], join_ink, files, sources, "ink")
+
+
+def _skip_stray_svgs(parts: list[Part], files: Iterable[File]) -> list[Part]:
+    """Skip the SVG files found beside ink of other formats. They may be logos or figures."""
+    roots = {file.name: file.root for file in files if not file.named and file.suffix in _SVG}
+    others = [part.source for part in parts if part.labels and part.source not in roots]
+    mixed = {
+        root
+        for root in set(roots.values())
+        if any(root == "." or name.startswith(f"{root}/") for name in others)
+    }
+    reason = "it is an SVG among ink of other formats. If it is a sample, name the file itself"
+    return [
+        Part(part.source, None, skipped=[reason]) if roots.get(part.source) in mixed else part
+        for part in parts
+    ]
 
 
 def _read_xml(file: File) -> Iterable[Symbol]:
@@ -141,7 +159,7 @@ def _read_xml(file: File) -> Iterable[Symbol]:
 
 
 _BY_SUFFIX: dict[str, Reader] = {
-    **dict.fromkeys([".inkml", ".xml", ".svg", ".svgz"], _read_xml),
+    **dict.fromkeys([".inkml", ".xml", *_SVG], _read_xml),
     **dict.fromkeys([".xopp", ".xoj"], read_notebook),
     **dict.fromkeys([".json", ".ndjson", ".jsonl"], read_json),
     **dict.fromkeys([".csv", ".tsv"], read_table),
@@ -150,15 +168,21 @@ _BY_SUFFIX: dict[str, Reader] = {
 _UNIPEN_KEYWORDS = "VERSION|COORD|SEGMENT|PEN_DOWN|HIERARCHY|WRITER_ID|DATA_SOURCE"
 _BY_CONTENT: dict[str, Reader] = {
     r"(?s)\A\s*(?=<).*<(\w+:)?(ink|Gesture|WhiteboardCaptureSession|xournal)[\s>]": _read_xml,
-    r"\A\s*(<[?!][^<]*+)*+<svg[\s>]": _read_xml,  # Not within a web page.
     r'(?s)\A\s*[\[{].*"(drawing|strokes|[xX])"\s*:': read_json,
     rf"(?im)^[ \t]*\.({_UNIPEN_KEYWORDS})\s": read_unipen,
     r"\A\s*\.(COMMENT|INCLUDE)\s": read_unipen,
+}
+# These would also match many files in a folder that are not ink.
+_BY_CONTENT_IF_NAMED: dict[str, Reader] = {
+    r"\A\s*(<[?!][^<]*+)*+<svg[\s>]": _read_xml,
+    r'\A\s*(\[\s*[\[{]|\{\s*")': read_json,
 }
 
 
 def ink_reader(file: File, columns: Mapping[str, str] | None = None) -> Reader | None:
     """Return the reader for a file, by its extension or else its first lines."""
+    if not file.named and file.suffix in _SVG and b'<g id="figure_1"' in file.head():
+        return None  # A plot by Matplotlib, such as a sheet from `skstroke show`.
     if reader := _BY_SUFFIX.get(file.suffix):
         return reader
     start = file.head()
@@ -167,11 +191,8 @@ def ink_reader(file: File, columns: Mapping[str, str] | None = None) -> Reader |
     head = start.decode("utf-8-sig", "replace")
     if "\0" in head:
         return None
-    for signature, reader in _BY_CONTENT.items():
+    for signature, reader in (_BY_CONTENT | (_BY_CONTENT_IF_NAMED if file.named else {})).items():
         if re.search(signature, head):
             return reader
-    return (
-        read_table
-        if file.suffix in ("", ".txt", ".dat", ".tab") and find_header(head, columns)
-        else None
-    )
+    may_be_table = file.named or file.suffix in ("", ".txt", ".dat", ".tab")
+    return read_table if may_be_table and find_header(head, columns) else None

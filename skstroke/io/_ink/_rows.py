@@ -3,9 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from io import TextIOWrapper
-from itertools import pairwise
 from typing import IO, Any, NamedTuple
 
 import numpy as np
@@ -16,19 +15,21 @@ from skstroke._ink.columns import (
     POINT_ROLES,
     Columns,
     find_roles,
+    has_role,
     plain,
     surely_names_samples,
     unknown_columns,
 )
 from skstroke._ink.pen import Column, Place, follow_pen
 from skstroke.io._ink import _symbols
-from skstroke.io._ink._symbols import Symbol, decode
+from skstroke.io._ink._symbols import Batch
 from skstroke.io._sources import File
 
 CHUNK_ROWS = 100_000
 NO_ROWS = "the table has no rows below its header"
 IDENTIFIERS = ("sample", "stroke", "label", "writer", "expression")
 
+_MOST_DOTS = 4  # In a symbol that has nothing else, such as an ellipsis.
 _PEN_STATE = re.compile(
     r"(is)?(pen|mouse|touch|pointer|button|event)?(state|status|flag|type|action|phase)?|drawing"
 )
@@ -46,12 +47,15 @@ class Rows(NamedTuple):
 @contextmanager
 def open_text(file: File) -> Iterator[IO[str]]:
     """Give a file's text, with one kind of line end."""
-    try:
-        with file.open() as stream, TextIOWrapper(stream, encoding="utf-8-sig") as text:
+    with file.open() as stream, TextIOWrapper(stream, encoding="utf-8-sig") as text:
+        try:
             yield text
-    except UnicodeDecodeError:
-        decode(file.read())  # Its error gives the line.
-        raise
+        except UnicodeDecodeError as error:
+            # The error holds only the last block that was read.
+            end = stream.tell() - len(error.object) + error.start
+            stream.seek(0)
+            line = stream.read(end).count(b"\n") + 1
+            raise ValueError(f"line {line} is not UTF-8 text: save the file as UTF-8") from None
 
 
 def point_roles(header: Sequence[str], columns: Columns) -> dict[str, int]:
@@ -88,10 +92,8 @@ class RowCounter:
             )
 
 
-def symbols_of_rows(
-    header: Sequence[str], rows: Rows, place: Place, columns: Columns
-) -> Iterator[Symbol]:
-    """Yield the symbols of a table of points. `place` puts a row's number into words."""
+def symbols_of_rows(header: Sequence[str], rows: Rows, place: Place, columns: Columns) -> Batch:
+    """Return the symbols of a table of points. `place` puts a row's number into words."""
     numbers, cells = rows
     if not len(numbers):
         raise ValueError(NO_ROWS)
@@ -113,24 +115,24 @@ def symbols_of_rows(
     label, writer, expression = (
         _one_for_each_symbol(role, codes[role], sample, place_of_row)
         if role in known
-        else [-1] * len(firsts)
+        else np.full(len(firsts), -1)
         for role in ("label", "writer", "expression")
     )
 
     pen = {role: known[role] for role in PEN_ROLES if role in known}
     contact = follow_pen(pen, unknown, sample, place_of_row)
     ink: Any = slice(None)  # The rows on which the pen touches.
+    lifted = np.zeros(len(numbers), bool)
     if contact is not None:
         # A browser's touchend event has no position.
         unplaced = contact.up_events & pd.isna(known["x"].cells) & pd.isna(known["y"].cells)
-        ink = np.flatnonzero(contact.touching & ~unplaced)
-        n_lifts = contact.lifted.cumsum()[ink]
+        ink, lifted = np.flatnonzero(contact.touching & ~unplaced), contact.lifted
         # Beside a browser's events, "button" only says which one was pressed or released.
         unknown = [c for c in unknown if c.name not in (contact.source, "button")]
-    elif "stroke" in known:
-        n_lifts = np.broadcast_to(0, len(numbers))
-    else:
-        n_lifts = _blank_rows(numbers).cumsum()
+    if "stroke" not in known:
+        # Where the pen's columns part a symbol's strokes, its blank rows are only spacing.
+        parted = sample[ink][1:][_follows_lift(lifted, ink)[1:] & (np.diff(sample[ink]) == 0)]
+        lifted = lifted | (_follows_blank_row(numbers, sample) & ~np.isin(sample, parted))
 
     def place_of_point(point: int) -> str:
         return place(numbers[ink][point])
@@ -139,45 +141,52 @@ def symbols_of_rows(
     sample = sample[ink]
     if "stroke" in known and (blank := np.flatnonzero(codes["stroke"][ink] < 0)).size:
         raise ValueError(f"stroke is missing on {place_of_point(blank[0])}")
-    starts = _stroke_starts(sample, codes["stroke"][ink], n_lifts, place_of_point)
-    numbered = {"sample", "stroke"} <= set(known)
+    starts = _stroke_starts(
+        sample, codes["stroke"][ink], _follows_lift(lifted, ink), place_of_point
+    )
+    numbered = {"sample", "stroke"} <= set(known) and surely_names_samples(
+        known["sample"].name, columns
+    )
     for name, values in unknown:
-        may_describe_strokes = _POINTER.fullmatch(plain(name)) or (
-            numbered and surely_names_samples(known["sample"].name, columns)
-        )
-        units = np.diff(sample, prepend=-1) != 0
-        if may_describe_strokes:
-            units[starts] = True
-        _refuse_doubtful(Column(name, values[ink]), units, place_of_point)
+        may_change = np.diff(sample, prepend=-1) != 0
+        if _POINTER.fullmatch(plain(name)) or (numbered and not has_role([name], "sample", {})):
+            may_change[starts] = True
+        _refuse_doubtful(Column(name, values[ink]), may_change, place_of_point)
 
-    strokes: list[list[np.ndarray]] = [[] for _ in firsts]
-    spans = pairwise([*starts.tolist(), len(points)])
-    for number, (start, stop) in zip(sample[starts].tolist(), spans, strict=True):
-        strokes[number].append(points[start:stop])
-    for number, row in enumerate(numbers[firsts].tolist()):
-        shared = expression[number]
-        yield Symbol(
-            f"the symbol from {place(row)}",
-            strokes[number],
-            texts["label"][label[number]],
-            texts["writer"][writer[number]],
-            shared if shared >= 0 else len(texts["expression"]) - 1 + number,
-        )
+    owners, sizes = sample[starts], np.diff(starts, append=len(points))
+    if (np.diff(owners) < 0).any():  # The strokes of several symbols are interleaved.
+        points, sizes = points[sample.argsort(kind="stable")], sizes[owners.argsort(kind="stable")]
+    alone = len(texts["expression"]) - 1 + np.arange(len(firsts))
+    return Batch(
+        lambda at: f"the symbol from {place_of_row(firsts[at])}",
+        points,
+        sizes,
+        np.bincount(owners, minlength=len(firsts)),
+        [texts["label"][code] for code in label.tolist()],
+        [texts["writer"][code] for code in writer.tolist()],
+        np.where(expression < 0, alone, expression).tolist(),
+    )
 
 
 def factorize_text(cells: Any, is_id: bool = True) -> tuple[np.ndarray, list[str | None]]:
     """Return a code for each cell and the text of each code. Code -1, the last, is for blanks."""
+    new = np.ones(len(cells), bool)  # Only the first cell of each run needs to be hashed.
+    with suppress(TypeError, ValueError):  # pd.NA and arrays cannot be compared.
+        new[1:] = cells[1:] != cells[:-1]
+    starts = np.flatnonzero(new)
     try:
-        codes, values = pd.factorize(cells)
+        codes, values = pd.factorize(cells[starts])
     except TypeError:
         raise ValueError("a cell of the table holds a list or an object") from None
     if values.dtype.kind in "iu":  # Distinct integers have distinct texts.
-        return codes.astype(np.int32), [*map(str, values.tolist()), None]
-    texts = list(map(as_text, values.tolist()))
-    if is_id and values.dtype.kind == "O":  # East Asian keyboards type full-width digits.
-        texts = [unicodedata.normalize("NFKC", t) if t and t.isdecimal() else t for t in texts]
-    merged, distinct = pd.factorize(np.array([*texts, None], dtype=object))
-    return merged.astype(np.int32)[codes], [*distinct, None]
+        texts: Any = list(map(str, values.tolist()))
+    else:
+        texts = list(map(as_text, values.tolist()))
+        if is_id:  # East Asian keyboards type full-width digits.
+            texts = [unicodedata.normalize("NFKC", t) if t and t.isdecimal() else t for t in texts]
+        merged, texts = pd.factorize(np.array([*texts, None], dtype=object))
+        codes = merged[codes]
+    return codes.astype(np.int32).repeat(np.diff(starts, append=len(cells))), [*texts, None]
 
 
 def as_text(value: Any) -> str | None:
@@ -202,7 +211,7 @@ def _number_samples(
         raise ValueError(f"sample is missing on {place(sample.argmin())}")
     if "writer" in known and writer.min() >= 0:  # Each writer's samples may be numbered afresh.
         same_stroke = (np.diff(sample) == 0) & (np.diff(stroke) == 0)
-        sample = sample.astype(np.int64) * (writer.max() + 1) + writer
+        sample = pd.factorize(sample.astype(np.int64) * (writer.max() + 1) + writer)[0]
         # One row with a writer of its own is a slip of typing, not a symbol.
         new = np.concatenate([[True], ~same_stroke | (np.diff(writer) != 0), [True]])
         alone = new[:-1] & new[1:]
@@ -210,7 +219,8 @@ def _number_samples(
             raise ValueError(
                 f"the writer changes within a stroke on {place(cut[0] + 1)}. {_NAME_THE_SAMPLES}"
             )
-    sample = pd.factorize(sample)[0].astype(np.int32)
+    elif "sample" not in known:
+        sample = np.zeros(len(sample), np.int32)
     if sample[-1] + 1 == len(sample) > 2 and "sample" in known and stroke.max() != 0:
         raise ValueError(
             "each row has a sample of its own. If that column counts rows, pass "
@@ -221,7 +231,7 @@ def _number_samples(
 
 def _one_for_each_symbol(
     role: str, codes: np.ndarray, sample: np.ndarray, place: Place
-) -> list[int]:
+) -> np.ndarray:
     """Return each symbol's code for a role. Some tables give it on one row only."""
     values = np.full(sample.max() + 1, -1, np.int32)
     rows = np.flatnonzero(np.append(True, (codes[1:] != codes[:-1]) | (sample[1:] != sample[:-1])))
@@ -231,17 +241,29 @@ def _one_for_each_symbol(
         raise ValueError(
             f"the {role} changes within a symbol on {place(other[0])}. {_NAME_THE_SAMPLES}"
         )
-    return values.tolist()
+    return values
 
 
-def _blank_rows(numbers: np.ndarray) -> np.ndarray:
-    """Tell which rows follow a blank one, beyond any that the table has after every row."""
+def _follows_blank_row(numbers: np.ndarray, sample: np.ndarray) -> np.ndarray:
+    """Tell which rows follow more blank ones than doubled line ends would account for."""
     steps = np.diff(numbers, prepend=-1)
-    return steps > steps.min()
+    if steps.max() == 1:
+        return steps > 1
+    within = np.flatnonzero(sample[1:] == sample[:-1]) + 1
+    usual = np.full(sample.max() + 1, steps.max())
+    np.minimum.at(usual, sample[within], steps[within])
+    # A few rows with a blank after each may be dots, unless the header has one too.
+    usual[np.bincount(sample) <= _MOST_DOTS] = steps.min()
+    return steps > usual[sample]
+
+
+def _follows_lift(lifted: np.ndarray, ink: Any) -> np.ndarray:
+    """Tell for each of the rows `ink` whether the pen was lifted since the one before."""
+    return lifted if isinstance(ink, slice) else np.diff(lifted.cumsum()[ink], prepend=0) > 0
 
 
 def _stroke_starts(
-    sample: np.ndarray, stroke: np.ndarray, n_lifts: np.ndarray, place: Place
+    sample: np.ndarray, stroke: np.ndarray, lifted: np.ndarray, place: Place
 ) -> np.ndarray:
     """Return the first point of each stroke."""
     new = np.ones(len(sample), bool)
@@ -250,8 +272,7 @@ def _stroke_starts(
     pairs = sample[starts].astype(np.int64) * (int(stroke.max(initial=0)) + 2) + stroke[starts]
     if (resumed := starts[pd.Index(pairs).duplicated()]).size:
         raise ValueError(f"{place(resumed[0])} returns to an earlier stroke. {_NAME_THE_SAMPLES}")
-    new[1:] |= n_lifts[1:] != n_lifts[:-1]
-    return np.flatnonzero(new)
+    return np.flatnonzero(new | lifted)
 
 
 def _is_pen_state(name: str) -> bool:

@@ -21,6 +21,7 @@ _HREFS = ("href", "{http://www.w3.org/1999/xlink}href")
 
 def read_svg(root: Element) -> Iterator[Symbol]:
     check_size("the drawing", _expanded_size(root))
+    _mend_attributes(root)
     _hide_templates(root)
     try:
         document = svg.SVG.parse(BytesIO(tostring(root)), reify=False, on_error="raise")
@@ -47,6 +48,19 @@ def _expanded_size(root: Element) -> int:
         return size(root)
     except RecursionError:
         raise ValueError("its elements use each other in a loop, or are nested too deep") from None
+
+
+def _mend_attributes(root: Element) -> None:
+    """Rewrite the valid attributes that svgelements fails on or misreads."""
+    for side in "width", "height":
+        if root.get(side, "").endswith(("em", "ex", "auto")):  # They depend on the web page.
+            del root.attrib[side]
+    for item in root.iter():
+        item.attrib = {name: value for name, value in item.items() if value != "inherit"}
+        if (tag := local_name(item.tag)) == "path":
+            item.attrib.setdefault("d", "")  # Matplotlib writes the glyph of a space without.
+        elif tag == "svg" and item is not root and "viewBox" not in item.attrib:
+            item.set("transform", f"translate({item.get('x', 0)} {item.get('y', 0)})")
 
 
 def _hide_templates(root: Element) -> None:

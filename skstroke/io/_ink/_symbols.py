@@ -1,6 +1,8 @@
 """What each ink format yields, and the checks that all of it passes."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +29,35 @@ class Symbol(NamedTuple):
     y_up: bool = False  # In the file. The reader has negated y already.
 
 
+@dataclass
+class Batch:
+    """Symbols in flat arrays, as a table gives them. `gather` can take them all at once."""
+
+    place: Callable[[int], str]  # Of the symbol at a position.
+    points: np.ndarray
+    stroke_sizes: np.ndarray
+    symbol_sizes: np.ndarray
+    labels: list[str | None]
+    writers: list[str | None]
+    expressions: list[int]
+
+    def __iter__(self) -> Iterator[Symbol]:
+        strokes = iter(np.split(self.points, self.stroke_sizes.cumsum()))
+        fields = zip(self.labels, self.writers, self.expressions, strict=True)
+        for at, field in enumerate(fields):
+            yield Symbol(self.place(at), list(islice(strokes, self.symbol_sizes[at])), *field)
+
+    def is_sound(self) -> bool:
+        """Tell whether no symbol has to be skipped or refused."""
+        ends = offsets_from_counts(self.stroke_sizes)[offsets_from_counts(self.symbol_sizes)]
+        sizes = ends[1:] - ends[:-1]
+        return sizes.min() > 0 and sizes.max() <= MAX_POINTS and _in_range(self.points)
+
+
+def _in_range(points: np.ndarray) -> bool:
+    return -MAX_COORDINATE <= points.min() <= points.max() <= MAX_COORDINATE  # NaN fails too.
+
+
 def check_size(place: str, n_points: int) -> None:
     if n_points > MAX_POINTS:
         raise ValueError(f"{place} has more than the limit of {MAX_POINTS:,} points")
@@ -34,8 +65,10 @@ def check_size(place: str, n_points: int) -> None:
 
 def gather(source: str, symbols: Iterable[Symbol], file: File | None = None) -> Part:
     """Check a file's symbols and pack them into arrays."""
-    kept, skipped, strokes, stroke_sizes, symbol_sizes = [], [], [], [], []
-    positions = []
+    if isinstance(symbols, Batch) and symbols.is_sound():
+        arrays = symbols.points, symbols.stroke_sizes, symbols.symbol_sizes
+        return Part(source, arrays, symbols.labels, symbols.writers, symbols.expressions)
+    kept, positions, skipped, strokes, stroke_sizes, symbol_sizes = [], [], [], [], [], []
     used = 0
     for position, symbol in enumerate(symbols):
         sizes = list(map(len, symbol.strokes))
@@ -57,13 +90,12 @@ def gather(source: str, symbols: Iterable[Symbol], file: File | None = None) -> 
     if not kept:
         return Part(source, None, skipped=skipped)
     points = np.concatenate(strokes)
-    if not np.abs(points).max() <= MAX_COORDINATE:  # NaN fails this too.
-        for symbol in kept:
-            if not np.abs(np.concatenate(symbol.strokes)).max() <= MAX_COORDINATE:
-                raise ValueError(
-                    f"{symbol.place} has a coordinate that is missing, not finite or beyond "
-                    f"{MAX_COORDINATE:g}"
-                )
+    if not _in_range(points):
+        culprit = next(it for it in kept if not _in_range(np.concatenate(it.strokes)))
+        raise ValueError(
+            f"{culprit.place} has a coordinate that is missing, not finite or beyond "
+            f"{MAX_COORDINATE:g}"
+        )
     _, _, labels, writers, shared, _, y_up = zip(*kept, strict=True)
     expressions = [at if number is None else number for at, number in enumerate(shared)]
     data = points, stroke_sizes, symbol_sizes
@@ -80,18 +112,11 @@ def orient(part: Part, y_axis: str) -> Part:
 
 def join_ink(parts: list[Part]) -> Ink:
     """Join the parts, which `gather` has checked already."""
-    points = np.empty((sum(len(part.data[0]) for part in parts), 2))
-    return ink_from_valid_arrays(
-        np.concatenate([NO_POINTS, *(part.data[0] for part in parts)], out=points),
-        offsets_from_counts([size for part in parts for size in part.data[1]]),
-        offsets_from_counts([size for part in parts for size in part.data[2]]),
-        None,
+    if not parts:
+        return Ink([])
+    points, *sizes = (
+        np.concatenate(pieces) if len(pieces) > 1 else pieces[0]
+        for pieces in zip(*(part.data for part in parts), strict=True)
     )
-
-
-def decode(data: bytes) -> str:
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise ValueError(f"line {line} is not UTF-8 text: save the file as UTF-8") from None
+    stroke_offsets, symbol_offsets = map(offsets_from_counts, sizes)
+    return ink_from_valid_arrays(np.ascontiguousarray(points), stroke_offsets, symbol_offsets)

@@ -90,7 +90,7 @@ def _holds_drawings(names: Sequence[str], columns: Columns) -> bool:
     )
 
 
-def read_table(file: File, columns: Columns | None = None) -> Iterator[Symbol]:
+def read_table(file: File, columns: Columns | None = None) -> Iterable[Symbol]:
     columns = columns or {}
     with open_text(file) as text:
         head = text.read(_HEAD_SIZE)
@@ -128,7 +128,8 @@ def read_table(file: File, columns: Columns | None = None) -> Iterator[Symbol]:
 
     def read_numbers() -> Iterator[Rows]:
         """Let pandas parse coordinates and counters, which is several times faster than text."""
-        for chunk in read_chunks(file, header, identifiers - counters, CHUNK_ROWS):
+        is_padded = header.delimiter == " " or f"{header.delimiter} " in head
+        for chunk in read_chunks(file, header, identifiers - counters, CHUNK_ROWS, is_padded):
             kinds = {chunk.cells[at].dtype.kind for at in axes}
             if not kinds <= set("iuf" if is_decimal else "iu"):
                 raise _NeedsText
@@ -152,7 +153,7 @@ def read_table(file: File, columns: Columns | None = None) -> Iterator[Symbol]:
 
 
 class _NeedsText(Exception):
-    """The numbers that pandas has parsed may not be what the text says."""
+    """The quick way to parse a table may not give what its text says."""
 
 
 def _are_whole(cells: np.ndarray) -> bool:
@@ -174,8 +175,13 @@ def _join(chunks: Iterable[Rows], used: set[int], roles: dict[str, int], place: 
     return Rows(np.concatenate([chunk.numbers for chunk in kept]), cells)
 
 
-def read_chunks(file: File, header: Header, as_text: Iterable[int], size: int) -> Iterator[Rows]:
-    """Yield the rows below the header. The columns `as_text` are never taken for numbers."""
+def read_chunks(
+    file: File, header: Header, as_text: Iterable[int], size: int, is_padded: bool = True
+) -> Iterator[Rows]:
+    """Yield the rows below the header. The columns `as_text` are never taken for numbers.
+
+    pandas is much quicker if it need not skip spaces before cells, which `is_padded` asks for.
+    """
     width = max(at for at, name in enumerate(header.names) if name.strip()) + 1
     # The spare columns take what a row has beyond the header, which must be nothing.
     n_columns = max(len(header.names), *map(len, header.rows)) + 1
@@ -196,7 +202,7 @@ def read_chunks(file: File, header: Header, as_text: Iterable[int], size: int) -
                 dtype=dict.fromkeys(as_text, object),
                 keep_default_na=False,
                 na_values=[""],
-                skipinitialspace=True,
+                skipinitialspace=is_padded,
                 skip_blank_lines=False,
                 chunksize=size,
                 low_memory=False,
@@ -212,6 +218,8 @@ def read_chunks(file: File, header: Header, as_text: Iterable[int], size: int) -
                             f"a quoted cell holds whole rows. {_QUOTE}",
                         )
                     if any(text != text.strip() for text in texts):
+                        if not is_padded and any(text.startswith(" ") for text in texts):
+                            raise _NeedsText
                         stripped = {text: text.strip() or None for text in texts}
                         cells[at] = np.array([stripped.get(c, c) for c in column], dtype=object)
                     if at >= width and (extra := np.flatnonzero(pd.notna(cells[at]))).size:
@@ -219,8 +227,6 @@ def read_chunks(file: File, header: Header, as_text: Iterable[int], size: int) -
                 if len((rows := _without_blank_rows(Rows(numbers, cells))).numbers):
                     yield rows
         except pd.errors.ParserError as error:
-            if "out of memory" in str(error):
-                raise MemoryError(str(error)) from None
             if found := re.search(r"fields in line (\d+)", str(error)):
                 raise refuse(int(found[1]) - 1, too_wide) from None
             if found := re.search(r"inside string starting at row (\d+)", str(error)):
@@ -312,7 +318,7 @@ def _read_drawings(
     drawings.refuse_doubts()
 
 
-def read_frame(frame: pd.DataFrame, columns: Columns | None = None) -> Iterator[Symbol]:
+def read_frame(frame: pd.DataFrame, columns: Columns | None = None) -> Iterable[Symbol]:
     columns, index = columns or {}, frame.index
 
     def place(row: int) -> str:

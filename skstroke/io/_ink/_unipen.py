@@ -64,12 +64,12 @@ class Unipen:
         self.strokes: list[Any] = []  # These two have an entry for each component.
         self.writers: list[str | None] = []
         self.segments: list[_Segment] = []
-        self.open_ended: dict[str, _Segment] = {}  # Those without a range, by level.
-        self.to_set_end: list[tuple[_Segment, int]] = []  # Where spans such as "3-" are.
+        self.open_ended: dict[str, _Segment] = {}  # Segments that gave no range, by level.
+        self.to_set_end: list[tuple[_Segment, int]] = []  # Spans such as "3-", by position.
         self.missing: list[str] = []
         self.hierarchy: list[str] = []
         self.layout = _X_Y
-        self.line_widths: set[int] = set()  # Gathered until they show that `layout` can be right.
+        self.line_widths: set[int] = set()  # How many numbers the lines of components have.
         self.first_block: str | None = None  # The first component of several lines.
         self.resolution: dict[str, float] = {}
         self.writer: str | None = None
@@ -89,12 +89,12 @@ class Unipen:
             if keyword in ("PEN_DOWN", "PEN_UP"):
                 if numbers := argument.split():  # A component without points has no number.
                     self.add_component(keyword, argument, numbers, f"line {line}{where}")
-                continue
-            place = f"line {line}{where}"
-            try:
-                self.obey(keyword, argument, place, chain)
-            except ValueError as error:
-                raise ValueError(f"{place}: {error}") from None
+            elif keyword != "COMMENT":
+                place = f"line {line}{where}"
+                try:
+                    self.obey(keyword, argument, place, chain)
+                except ValueError as error:
+                    raise ValueError(f"{place}: {error}") from None
 
     def add_component(self, keyword: str, text: str, numbers: list[str], place: str) -> None:
         x, y, width = self.layout
@@ -119,7 +119,8 @@ class Unipen:
         aspect = self.resolution["X"] / self.resolution["Y"] if len(self.resolution) == 2 else 1
         if self.layout != _X_Y:
             points = points.take((x, y), axis=1)
-        points[:, 1] = 0 - aspect * points[:, 1]
+        ys = points[:, 1]
+        np.subtract(0, ys if aspect == 1 else aspect * ys, out=ys)  # Negating 0 would give -0.0.
         self.strokes.append(points)
 
     def check_line_widths(self) -> None:
