@@ -90,7 +90,7 @@ class _Metered(io.RawIOBase):
 
 
 class Spool(SpooledTemporaryFile[bytes]):
-    """Keeps streams that can only be read in order. It moves to a temporary file as it grows."""
+    """Holds copies of streams that cannot seek: in memory, or in a temporary file once large."""
 
     def __init__(self) -> None:
         super().__init__(max_size=MAX_BYTES_IN_MEMORY)

@@ -139,7 +139,7 @@ class File:
 
 
 def _join(chunks: Iterator[bytes]) -> bytes:
-    """Join pieces without holding them twice. One large read would trust a zip's stated size."""
+    """Join chunks without holding them twice. One `read()` would allocate what a zip claims."""
     content = io.BytesIO()
     content.writelines(chunks)
     return content.getvalue()

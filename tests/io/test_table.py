@@ -104,6 +104,7 @@ def test_writers_may_number_their_samples_afresh(read):
         ("sample,x,y\n1,1,2\n,3,4", "sample is missing on line 3"),
         ("sample,label,x,y\n1,a,1,2\n2,a,3,4\n3,a,5,6", "counts rows"),
         ("label,x,y\né,1,2".encode("cp1252"), "line 2 is not UTF-8"),
+        pytest.param(b"x,y\n" + b"1,2\n" * 20_000 + b"\xe9", "line 20002 is not UTF-8", id="late"),
     ],
 )
 def test_errors(read, text, cause):

@@ -27,7 +27,8 @@ class _Context(NamedTuple):
 
 
 _DEFAULT = _Context()
-# In a file that defines its channels, a third value means a lost reference, not a time.
+# Traces often add an undeclared time. But if a file defines its channels, a trace with more
+# than x and y has lost its contextRef, and is refused.
 _STRICT_DEFAULT = _Context(Format(layout=(0, 1, 2)))
 
 
@@ -73,7 +74,7 @@ class InkML:
             elif kind == "trace":
                 members.append(child)
                 self.add_trace(child, context)
-            elif kind == "traceGroup" or kind == "traceView":  # Drafts nested views as groups.
+            elif kind == "traceGroup" or kind == "traceView":  # Older files group with traceView.
                 lineage = lineage or [*above, notes]
                 self.walk(child, context, {}, lineage)
             elif kind == "context" or kind == "traceFormat":

@@ -36,7 +36,7 @@ def read_json(file: File, columns: Columns | None = None) -> Iterator[Symbol]:
     drawings = Drawings(columns or {})
     with open_text(file) as text:
         stream = JSONStream(text)
-        # A value of the top level is read only when its turn comes, so lists stay lazy.
+        # groupby looks only one value ahead, so a long list is still read item by item.
         for is_point, values in groupby(stream.top_level(), lambda v: drawings.is_point(v[1])):
             if is_point:  # A point on each line.
                 yield from _read_points((point for _, point in values), drawings.columns)
@@ -52,7 +52,7 @@ def read_json(file: File, columns: Columns | None = None) -> Iterator[Symbol]:
 
 
 def _read_list(items: Iterator[Any], line: int, drawings: "Drawings") -> Iterator[Symbol]:
-    """Read a list of points, of drawings or of strokes, as its first full item shows."""
+    """Read a list of points, drawings or strokes. Its first non-empty item shows which."""
     seen, first = [], None
     for first in items:
         seen.append(first)
@@ -109,7 +109,7 @@ class Drawings:
     """Reads the drawings of one file, which together must show how their strokes are laid out.
 
     A stroke is [xs, ys] under "drawing" and a list of points elsewhere. A short one may fit both
-    layouts, and is a doubt until a stroke of the same file fits only the expected one.
+    layouts. That is an error, unless another stroke of the file fits only the expected one.
     """
 
     def __init__(self, columns: Columns) -> None:
@@ -117,8 +117,8 @@ class Drawings:
         self._objects = PointObjects({k: v for k, v in columns.items() if k != "stroke"})
         self._roles: dict[tuple[tuple[str, ...], str], bool] = {}
         self._layouts: dict[tuple[str, ...], dict[str, str]] = {}
-        self._doubts: dict[str, str] = {}  # The first place of each.
-        self._settled: set[str] = set()
+        self._doubts: dict[str, str] = {}  # Each possible error, and where it first arose.
+        self._settled: set[str] = set()  # The errors that a stroke or `columns` has ruled out.
         if "drawing" in columns or "strokes" in columns:
             self._settled = {_POINTS_UNDER_DRAWING, _AXES_UNDER_STROKES}
 

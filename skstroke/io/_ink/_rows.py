@@ -20,7 +20,7 @@ from skstroke._ink.columns import (
     surely_names_samples,
     unknown_columns,
 )
-from skstroke._ink.pen import Column, Place, follow_pen
+from skstroke._ink.pen import Column, Contact, Place, follow_pen
 from skstroke.io._ink import _symbols
 from skstroke.io._ink._symbols import Batch
 from skstroke.io._sources import File
@@ -121,18 +121,10 @@ def symbols_of_rows(header: Sequence[str], rows: Rows, place: Place, columns: Co
 
     pen = {role: known[role] for role in PEN_ROLES if role in known}
     contact = follow_pen(pen, unknown, sample, place_of_row)
-    ink: Any = slice(None)  # The rows on which the pen touches.
-    lifted = np.zeros(len(numbers), bool)
+    ink, lifted = _rows_of_ink(contact, known, numbers, sample)
     if contact is not None:
-        # A browser's touchend event has no position.
-        unplaced = contact.up_events & pd.isna(known["x"].cells) & pd.isna(known["y"].cells)
-        ink, lifted = np.flatnonzero(contact.touching & ~unplaced), contact.lifted
         # Beside a browser's events, "button" only says which one was pressed or released.
         unknown = [c for c in unknown if c.name not in (contact.source, "button")]
-    if "stroke" not in known:
-        # Where the pen's columns part a symbol's strokes, its blank rows are only spacing.
-        parted = sample[ink][1:][_follows_lift(lifted, ink)[1:] & (np.diff(sample[ink]) == 0)]
-        lifted = lifted | (_follows_blank_row(numbers, sample) & ~np.isin(sample, parted))
 
     def place_of_point(point: int) -> str:
         return place(numbers[ink][point])
@@ -141,14 +133,12 @@ def symbols_of_rows(header: Sequence[str], rows: Rows, place: Place, columns: Co
     sample = sample[ink]
     if "stroke" in known and (blank := np.flatnonzero(codes["stroke"][ink] < 0)).size:
         raise ValueError(f"stroke is missing on {place_of_point(blank[0])}")
-    starts = _stroke_starts(
-        sample, codes["stroke"][ink], _follows_lift(lifted, ink), place_of_point
-    )
-    numbered = {"sample", "stroke"} <= set(known) and surely_names_samples(
-        known["sample"].name, columns
-    )
+    starts = _stroke_starts(sample, codes["stroke"][ink], lifted, place_of_point)
+    numbered = "stroke" in known and "sample" in known
+    numbered = numbered and surely_names_samples(known["sample"].name, columns)
     for name, values in unknown:
         may_change = np.diff(sample, prepend=-1) != 0
+        # Where both symbols and strokes are numbered, a further column may describe each stroke.
         if _POINTER.fullmatch(plain(name)) or (numbered and not has_role([name], "sample", {})):
             may_change[starts] = True
         _refuse_doubtful(Column(name, values[ink]), may_change, place_of_point)
@@ -244,6 +234,25 @@ def _one_for_each_symbol(
     return values
 
 
+def _rows_of_ink(
+    contact: Contact | None, known: Mapping[str, Column], numbers: np.ndarray, sample: np.ndarray
+) -> tuple[Any, np.ndarray]:
+    """Return the rows on which the pen touches, and for each whether it was lifted just before."""
+    blank = (
+        np.zeros(len(sample), bool) if "stroke" in known else _follows_blank_row(numbers, sample)
+    )
+    if contact is None:
+        return slice(None), blank
+    # A browser's touchend event has no position.
+    unplaced = contact.up_events & pd.isna(known["x"].cells) & pd.isna(known["y"].cells)
+    ink = np.flatnonzero(contact.touching & ~unplaced)
+    lifted, blank = (np.diff(rows.cumsum()[ink], prepend=0) > 0 for rows in (contact.lifted, blank))
+    # Where the pen's columns part a symbol's strokes, its blank rows are only spacing.
+    sample = sample[ink]
+    parted = sample[lifted & (np.diff(sample, prepend=-1) == 0)]
+    return ink, lifted | (blank & ~np.isin(sample, parted))
+
+
 def _follows_blank_row(numbers: np.ndarray, sample: np.ndarray) -> np.ndarray:
     """Tell which rows follow more blank ones than doubled line ends would account for."""
     steps = np.diff(numbers, prepend=-1)
@@ -255,11 +264,6 @@ def _follows_blank_row(numbers: np.ndarray, sample: np.ndarray) -> np.ndarray:
     # A few rows with a blank after each may be dots, unless the header has one too.
     usual[np.bincount(sample) <= _MOST_DOTS] = steps.min()
     return steps > usual[sample]
-
-
-def _follows_lift(lifted: np.ndarray, ink: Any) -> np.ndarray:
-    """Tell for each of the rows `ink` whether the pen was lifted since the one before."""
-    return lifted if isinstance(ink, slice) else np.diff(lifted.cumsum()[ink], prepend=0) > 0
 
 
 def _stroke_starts(
@@ -299,8 +303,8 @@ def _refuse_doubtful(column: Column, firsts: np.ndarray, place: Place) -> None:
             f"does not say which value means down. Pass columns={{'down': {name!r}}} if 1 does, or "
             "put 'hover', 'stroke_end', 'pressure' or 'ignore' in place of 'down'"
         )
-    # A clock or a measurement changes on most rows. An identifier cannot, and a flag has only two
-    # values, to which it returns.
+    # Only a clock or a measurement is let through. Unlike an identifier it changes on most rows,
+    # and unlike a flag it does not alternate between two values.
     n_changes, n_firsts = np.count_nonzero(changed), np.count_nonzero(firsts)
     values = codes[given]
     is_flag = n_changes > n_firsts and np.isin(values, (values.min(), values.max())).all()
