@@ -58,11 +58,14 @@ DRAWING_ROLES = ("drawing", "strokes", "label", "writer")
 # Columns that are known to tell neither symbols nor strokes apart.
 _DESCRIPTIVE = re.compile(
     r"(t|dt|ts|(elapsed|date|delta|event)?time(stamp)?|elapsed)(s|sec|ms|us|ns)?"
-    r"|(stroke|pen|line|brush)?(colou?r|width|height|size|radius[xy]?)|tool|brush"
+    r"|(stroke|pen|line|brush)?(colou?r|width|height|size|radius[xy]?)|brush"
     r"|(pointer|touch|pen)type|isprimary|tangentialpressure"
     r"|[xy]?tilt[xy]?|(azimuth|altitude|rotation)(angle)?|az|alt|elevation|twist|orientation|pitch|roll|yaw"
     r"|angle|speed|velocity[xy]?|acceleration[xy]?|(client|page|screen|movement)[xy]"
     r"|(note|comment|remark)s?"
+)
+_PEN_STATE = re.compile(
+    r"(is)?(pen|mouse|touch|pointer|button|event)?(state|status|flag|type|action|phase)?|drawing"
 )
 
 
@@ -76,6 +79,12 @@ def plain(name: str) -> str:
 def _rank(role: str, name: str) -> int | None:
     """Return how good a plain name is for a role, with 0 as the best, or None if it is not one."""
     return next((at for at, names in enumerate(_NAMES[role]) if re.fullmatch(names, name)), None)
+
+
+@lru_cache(maxsize=1024)
+def may_be_pen_state(name: str) -> bool:
+    """Tell whether a name may be that of a pen state, without saying which value means down."""
+    return bool(plain(name) and _PEN_STATE.fullmatch(plain(name)))
 
 
 def check_columns(columns: Columns | None) -> None:

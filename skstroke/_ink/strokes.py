@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from skstroke._ink.columns import PEN_ROLES, Columns, find_roles, unknown_columns
+from skstroke._ink.columns import PEN_ROLES, Columns, find_roles, may_be_pen_state, unknown_columns
 from skstroke._ink.pen import Column, follow_pen
 
 
@@ -44,6 +44,14 @@ class PointObjects:
             raise ValueError(f"its points differ in {keys['stroke']!r}. Make a list of each stroke")
 
         words = [key for key in others if isinstance(points[0][key], str)]
+        for key in others:
+            # Beside a browser's events, "button" only says which one was pressed or released.
+            is_state = key not in (*words, "button") and may_be_pen_state(str(key))
+            if is_state and any(point.get(key) != points[1].get(key) for point in points[2:-1]):
+                raise ValueError(
+                    f"{key!r} changes within it and may be a pen state. Call it 'down' if 1 means "
+                    "on the paper, or give it a role in read_ink's columns"
+                )
         states = {role: keys[role] for role in PEN_ROLES if role in keys}
         if "pressure" in states:
             # Most canvases give pressure and nothing else, so this spares them the work below.
@@ -83,10 +91,11 @@ def unwrap_stroke(stroke: Mapping[Any, Any]) -> Any:
 
 
 def could_be_axes(rows: np.ndarray) -> bool:
-    """Tell whether some rows would make sense as [xs, ys] or [xs, ys, times]."""
-    if not 2 <= len(rows) <= 3 or not np.isfinite(rows).all():
+    """Tell whether some rows would make sense as [xs, ys], then any times, then any pressures."""
+    if not 2 <= len(rows) <= 4 or not np.isfinite(rows).all():
         return False
-    return len(rows) == 2 or bool((np.diff(rows[2]) >= 0).all())
+    times, pressures = rows[2:3], rows[3:]
+    return bool((np.diff(times) >= 0).all() and ((pressures >= 0) & (pressures <= 1)).all())
 
 
 def split_stroke3(position: int, sketch: Any) -> list[np.ndarray]:

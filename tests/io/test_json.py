@@ -136,3 +136,8 @@ def test_a_symbol_past_the_limit_is_refused_before_the_rest_is_read(read, monkey
     monkeypatch.setattr(_symbols, "MAX_POINTS", 25)
     with pytest.raises(ValueError, match="more than the limit of 25 points"):
         read("a.json", start + item * 1000 + "broken")
+
+
+def test_short_axes_with_times_and_pressures_are_refused(read):
+    with pytest.raises(ValueError, match="these could be"):
+        read("a.json", '{"strokes": [[[0, 5, 9], [1, 2, 3], [0, 8, 16], [0.5, 0.6, 0.4]]]}')

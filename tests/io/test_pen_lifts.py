@@ -139,3 +139,16 @@ def test_an_unknown_event_is_named(word):
 def test_a_stroke_without_its_down_event_is_not_lost():
     with pytest.raises(ValueError, match="up event on row 1 has no down event"):
         read_ink(HOVERING.assign(type=["move", *EVENTS[1:]]))
+
+
+def test_a_numeric_state_within_a_listed_stroke_is_refused():
+    points = HOVERING.assign(state=[1, 1, 0, 1, 1]).to_dict("records")
+    with pytest.raises(ValueError, match="'state' changes within it"):
+        Ink([[points]])
+
+
+def test_rows_of_an_eraser_are_refused_and_other_tools_ignored():
+    table = TOUCHING.assign(stroke=[0, 0, 1, 1])
+    assert read_ink(table.assign(tool=["pen", "pen", "pencil", "pencil"])).data == Ink([T])
+    with pytest.raises(ValueError, match="row 3 was made with an eraser"):
+        read_ink(table.assign(tool=["pen", "pen", "eraser", "eraser"]))

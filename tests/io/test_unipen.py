@@ -140,6 +140,15 @@ def test_files_that_nothing_includes_are_no_symbols(tmp_path, top):
     assert len(read_ink(tmp_path / f"data/set/{top}include/site/data/other.dat").data) == 1
 
 
+def test_a_distribution_in_capitals(tmp_path):
+    files = {
+        "DATA/1A/ONE.DAT": '.INCLUDE site/points.dat\n.SEGMENT DIGIT 1 ? "1"',
+        "INCLUDE/SITE/POINTS.DAT": POINTS,
+        "INCLUDE/SITE/OTHER.DAT": POINTS,
+    }
+    assert both_ways(tmp_path, files) == [[("1", [SECOND])]] * 2
+
+
 @pytest.mark.parametrize(
     "name",
     [

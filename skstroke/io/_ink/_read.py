@@ -104,7 +104,7 @@ def read_ink(
                 "it is not InkML, UNIPEN, gesture XML, IAM-OnDB, Xournal, SVG, QuickDraw, JSON "
                 "or a UTF-8 table with columns x and y"
             )
-        if reader is read_unipen and not file.named and file.name.startswith(includes):
+        if reader is read_unipen and not file.named and file.name.lower().startswith(includes):
             return None
         options = {"columns": columns} if reader in (read_table, read_json) else {}
         part = gather(file.name, reader(file, **options), file)

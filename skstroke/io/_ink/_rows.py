@@ -16,6 +16,7 @@ from skstroke._ink.columns import (
     Columns,
     find_roles,
     has_role,
+    may_be_pen_state,
     plain,
     surely_names_samples,
     unknown_columns,
@@ -30,9 +31,6 @@ NO_ROWS = "the table has no rows below its header"
 IDENTIFIERS = ("sample", "stroke", "label", "writer", "expression")
 
 _MOST_DOTS = 4  # In a symbol that has nothing else, such as an ellipsis.
-_PEN_STATE = re.compile(
-    r"(is)?(pen|mouse|touch|pointer|button|event)?(state|status|flag|type|action|phase)?|drawing"
-)
 _POINTER = re.compile(r"(pointer|touch|pen)id|identifier")
 _NAME_THE_SAMPLES = "Each symbol needs its own value in a column: name it in columns={'sample': …}"
 
@@ -137,6 +135,10 @@ def symbols_of_rows(header: Sequence[str], rows: Rows, place: Place, columns: Co
     numbered = "stroke" in known and "sample" in known
     numbered = numbered and surely_names_samples(known["sample"].name, columns)
     for name, values in unknown:
+        if plain(name) == "tool":
+            if (erased := np.flatnonzero(values[ink] == "eraser")).size:
+                raise ValueError(f"{place_of_point(erased[0])} was made with an eraser")
+            continue
         may_change = np.diff(sample, prepend=-1) != 0
         # Where both symbols and strokes are numbered, a further column may describe each stroke.
         if _POINTER.fullmatch(plain(name)) or (numbered and not has_role([name], "sample", {})):
@@ -279,11 +281,6 @@ def _stroke_starts(
     return np.flatnonzero(new | lifted)
 
 
-def _is_pen_state(name: str) -> bool:
-    """Tell whether a name may be that of a pen state, without saying which value means down."""
-    return bool(plain(name) and _PEN_STATE.fullmatch(plain(name)))
-
-
 def _refuse_doubtful(column: Column, firsts: np.ndarray, place: Place) -> None:
     """Stop at a column that may part symbols or strokes. It may change on the rows `firsts`."""
     name = column.name
@@ -297,7 +294,7 @@ def _refuse_doubtful(column: Column, firsts: np.ndarray, place: Place) -> None:
         return
     row = given[1 + changed.argmax()]
     # With a 0 among its values, p or z may be a pressure, a height or a pen state.
-    if _is_pen_state(name) or (plain(name) in ("p", "z") and (column.cells == 0).any()):
+    if may_be_pen_state(name) or (plain(name) in ("p", "z") and (column.cells == 0).any()):
         raise ValueError(
             f"the column {name!r} changes on {place(row)} and may be a pen state, but its name "
             f"does not say which value means down. Pass columns={{'down': {name!r}}} if 1 does, or "

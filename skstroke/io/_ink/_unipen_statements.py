@@ -72,10 +72,11 @@ def _distribution(file: File, folder: str) -> str | None:
     """Return the nearest folder above that has `data` and `include` folders, if there is one."""
     if file.archive is None:
         above = Path(os.path.abspath(folder), "file").parents  # noqa: PTH100  (links are kept)
-        tops = (up.parent for up in above if up.name in ("data", "include"))
-        return next((top.as_posix() for top in tops if (top / "include").is_dir()), None)
+        tops = (up.parent for up in above if up.name.lower() in ("data", "include"))
+        found = (top for top in tops if (top / "include").is_dir() or (top / "INCLUDE").is_dir())
+        return next((top.as_posix() for top in found), None)
     inner = folder.removeprefix(file.root) + "/"
-    match = re.match(r"(.*?)/include/", inner) or re.match(r"(.*)/data/(?:.*/)?", inner)
+    match = re.match(r"(?i)(.*?)/include/", inner) or re.match(r"(?i)(.*)/data/(?:.*/)?", inner)
     return file.root + match[1] if match else None
 
 
@@ -93,7 +94,7 @@ def _as_spelled(file: File, folder: str, relative: str) -> str | None:
 
 
 def include_folders(files: Iterable[File]) -> tuple[str, ...]:
-    """Return the `include` folders beside `data` folders. Only the latter's files are samples."""
-    names = {f"/{file.folder}/" for file in files}
+    """Return the `include` folders beside `data` folders, in lower case. They hold no samples."""
+    names = {f"/{file.folder}/".lower() for file in files}
     tops = {name[: match.start()] for name in names for match in re.finditer("/data(?=/)", name)}
     return tuple(f"{top}/include/"[1:] for top in tops)
