@@ -7,6 +7,7 @@ import sys
 import warnings
 from argparse import Namespace
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -87,13 +88,22 @@ def require_labels(data: Bunch) -> None:
 
 def check_apart(train: Bunch, test: Bunch) -> None:
     """Refuse a file that both sets were read from, under whatever names."""
-    trained = {os.path.realpath(source): source for source in train.meta["source"].unique()}
+    trained = {key: name for name in train.meta["source"].unique() for key in _identities(name)}
     for source in test.meta["source"].unique():
-        if twin := trained.get(os.path.realpath(source)):
+        if twin := next(filter(None, map(trained.get, _identities(source))), None):
             raise ValueError(
                 f"{source} is read for training already, as {twin}, so its samples would both "
                 "train and test. Name files or folders that do not overlap."
             )
+
+
+def _identities(source: str) -> list[Any]:
+    """Return what a file has in common with its links and with its compressed twin."""
+    found: list[Any] = [re.sub(r"\.(gz|bz2|xz|Z)$", "", os.path.realpath(source))]
+    with suppress(OSError):  # A member of an archive is not on disk.
+        if (status := Path(source).stat()).st_nlink > 1:
+            found.append((status.st_dev, status.st_ino))
+    return found
 
 
 def report(message: str) -> None:

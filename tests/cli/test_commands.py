@@ -1,8 +1,10 @@
+import gzip
 import json
 import shutil
 import subprocess
 import sys
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -310,3 +312,11 @@ def test_a_link_cannot_bring_training_data_into_the_test_set(run, files, tmp_pat
     outcome = run("evaluate", "train.csv", "--test", tmp_path)
     assert outcome.status
     assert "link.csv is read for training already, as train.csv" in outcome.err
+
+
+@pytest.mark.parametrize("twin", ["link.csv", "a.csv.gz"])
+def test_a_twin_of_the_training_file_cannot_be_the_test(run, tmp_path, twin):
+    (training := tmp_path / "a.csv").write_bytes(content := Path("train.csv").read_bytes())
+    (tmp_path / "link.csv").hardlink_to(training)
+    (tmp_path / "a.csv.gz").write_bytes(gzip.compress(content))
+    assert "both train and test" in run("evaluate", training, "--test", tmp_path / twin).err

@@ -141,3 +141,8 @@ def test_a_symbol_past_the_limit_is_refused_before_the_rest_is_read(read, monkey
 def test_short_axes_with_times_and_pressures_are_refused(read):
     with pytest.raises(ValueError, match="these could be"):
         read("a.json", '{"strokes": [[[0, 5, 9], [1, 2, 3], [0, 8, 16], [0.5, 0.6, 0.4]]]}')
+
+
+def test_spaces_around_a_writer_mean_nothing(read):
+    lines = (f'{{"user": "{name}", "strokes": [[[0, 0], [1, 1]]]}}' for name in ["a", " a ", " "])
+    assert read("a.ndjson", "\n".join(lines)).meta["writer"].tolist() == ["a", "a", None]
