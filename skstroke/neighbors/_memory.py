@@ -116,6 +116,7 @@ class AssociativeMemoryClassifier(CentroidPlanes):
         check_number("sigma_factor", self.sigma_factor, at_least=1e-6, at_most=1e6)
         check_option("shared_sigma", self.shared_sigma, (True, False))
         self._fit_prototypes(X, y)
+        self._slope = _L1_SLOPE if self.metric == "l1" else 0.0
         weights = np.ones(len(self.labels_))
         return self._store(self.prototypes_, self.classes_[self.labels_], self.planes_, weights)
 
@@ -180,10 +181,6 @@ class AssociativeMemoryClassifier(CentroidPlanes):
         if self.metric != "tangent":
             return self.mean_
         return smooth(self.mean_.reshape(self.image_shape_), self.smoothing).ravel()
-
-    @property
-    def _slope(self) -> float:
-        return _L1_SLOPE if self.metric == "l1" else 0.0
 
     def _store(
         self, prototypes: np.ndarray, y: np.ndarray, planes: np.ndarray, weights: np.ndarray

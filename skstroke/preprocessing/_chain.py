@@ -18,6 +18,7 @@ from skstroke.preprocessing._steps import (
 )
 
 # The parameters in order of use (Oliveira 2014, section 6.1.2), each with the step that True means.
+# A model file holds only the True, so a change to these steps or their defaults needs a migration.
 _CHAIN: tuple[tuple[str, type[InkStep], dict[str, Any]], ...] = (
     ("remove_duplicates", DuplicateRemover, {}),
     ("resample", Resampler, {"spacing": "thesis"}),

@@ -51,7 +51,7 @@ def private_names(path):
     """Return the private modules and classes of ours that a file mentions anywhere."""
     with ZipFile(path) as archive:
         found = re.findall(r"skstroke[\w.]*\._[\w.]*", archive.read("schema.json").decode())
-    return set(found) - {"skstroke._recognizers._network", "skstroke._recognizers._projection"}
+    return set(found)
 
 
 def parameters(model):

@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 from skstroke import load, save
 from skstroke._persistence._migrations import FORMAT
 from skstroke.features import with_context
+from skstroke.preprocessing import InkPreprocessor
 from tests.persistence import examples, stored
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
@@ -28,7 +29,7 @@ def assert_answers(found, expected, tolerance):
 def test_each_format_has_stored_models(version):
     assert stored.names(version), "Write them with `python -m tests.persistence.stored`."
     sizes = (path.stat().st_size for path in (stored.FOLDER / f"format_{version}").rglob("*.*"))
-    assert sum(sizes) < 2_000_000, "They stay for good. Write them with narrower networks."
+    assert sum(sizes) < 2_000_000, "They stay for good, so make the cases smaller."
 
 
 @pytest.mark.parametrize(("version", "name"), CASES)
@@ -59,6 +60,31 @@ def test_a_stored_model_learns_new_classes(version, name, tmp_path):
         assert_array_equal(*best)
     else:
         assert_answers(found, after, 0.05)  # The solver stops within its own tolerance.
+
+
+def test_true_means_the_steps_that_stored_preprocessors_were_fitted_with():
+    steps = InkPreprocessor().get_steps()
+    assert [(type(step).__name__, step.get_params()) for step in steps] == [
+        (name, settings | {"n_jobs": -1})
+        for name, settings in [
+            ("DuplicateRemover", {"consecutive": True}),
+            ("Resampler", {"spacing": "thesis"}),
+            ("Smoother", {"weights": (0.25, 0.5, 0.25)}),
+            ("Dehooker", {"max_angle": 85, "max_length": 0.12}),
+            ("Resampler", {"spacing": "thesis"}),
+            ("StrokeOrienter", {"threshold": 0.37}),
+            ("StrokeSorter", {}),
+            ("BoxNormalizer", {"size": 128}),
+            ("Resampler", {"spacing": "auto"}),
+        ]
+    ]
+
+
+def test_tuning_the_slope_of_l1_memories_leaves_stored_ones_alone(monkeypatch, tmp_path):
+    path, X, expected = stored.read(1, "rows/memory_l1")
+    save(load(path), tmp_path / "again")
+    monkeypatch.setattr("skstroke.neighbors._memory._L1_SLOPE", 1.0)
+    assert_answers(stored.answers(load(tmp_path / "again"), X), expected["answers"], 1e-4)
 
 
 def test_the_search_for_private_names_finds_those_of_format_1():

@@ -23,6 +23,11 @@ def _image_normalizer(state: dict[str, Any]) -> dict[str, Any]:
     return state | {"clean": False, "dtype": "float64"}
 
 
+def _associative_memory(state: dict[str, Any]) -> dict[str, Any]:
+    slope = 4.0 if state["metric"] == "l1" else 0.0
+    return state | ({"_slope": slope} if "classes_" in state else {})
+
+
 def _all_classes_trained(state: dict[str, Any]) -> dict[str, Any]:
     """Format 1 kept only the classes that had weight, so the model is over all of `classes_`."""
     return state | ({"_trained": np.arange(len(state["classes_"]))} if "classes_" in state else {})
@@ -54,6 +59,7 @@ _STATES: dict[str, Callable[[dict[str, Any]], dict[str, Any]]] = {
     "skstroke.multiclass.OneVsAllClassifier": _binary_tasks,
     "skstroke.multiclass.OneVsOneClassifier": _binary_tasks,
     "skstroke.multiclass.TreeDecompositionClassifier": _no_class_weights,
+    "skstroke.neighbors.AssociativeMemoryClassifier": _associative_memory,
     "skstroke.svm.KernelSVC": _kernel_svc,
     "skstroke.svm.LibSVC": _all_classes_trained,
 }
