@@ -6,7 +6,13 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import minimize_scalar
 
-from skstroke._utils.calibration import N_FOLDS, fit_temperature, held_out_splits, probabilities
+from skstroke._utils.calibration import (
+    N_FOLDS,
+    fit_temperature,
+    fit_temperature_and_offsets,
+    held_out_splits,
+    probabilities,
+)
 
 _MAX_ROWS = 25_000
 # With one sample a class nothing can be held out. Gestures, digits and sketches need about this.
@@ -20,11 +26,13 @@ def calibrate(
     writers: np.ndarray,
     sources: np.ndarray,
     rng: np.random.RandomState,
-) -> float:
+    with_offsets: bool = False,
+) -> tuple[float, np.ndarray | float]:
     """Fit the temperature on samples that are held out together with their copies.
 
     The rows are the samples followed by their copies, and `sources` gives the sample behind each.
     `held_out_logits(train, test)` learns from the rows `train` and scores the rows `test`.
+    Also return an offset for each class's logit, which undoes class weights, or 0 if not asked to.
     """
     ranks = pd.Series(labels).groupby(labels).cumcount().to_numpy()
     groups = _groups(labels, ranks, writers)
@@ -32,10 +40,13 @@ def calibrate(
     kept = np.flatnonzero((rng.random(len(labels)) * len(sources) < _MAX_ROWS) | (ranks == 0))
     splits = [(kept[a], kept[b]) for a, b in held_out_splits(labels[kept], groups[kept])]
     if not splits:
-        return _ONE_SAMPLE_TEMPERATURE
+        return _ONE_SAMPLE_TEMPERATURE, 0.0
     logits = [held_out_logits(np.flatnonzero(np.isin(sources, a)), b) for a, b in splits]
     held_out = np.concatenate([test for _, test in splits])
-    return fit_cautious_temperature(np.concatenate(logits), labels[held_out], weights[held_out])
+    evidence = np.concatenate(logits), labels[held_out], weights[held_out]
+    if with_offsets:
+        return fit_temperature_and_offsets(*evidence)
+    return fit_cautious_temperature(*evidence), 0.0
 
 
 def _groups(labels: np.ndarray, ranks: np.ndarray, writers: np.ndarray) -> np.ndarray:

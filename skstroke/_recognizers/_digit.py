@@ -1,15 +1,15 @@
 """The default recogniser of images."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.utils import Tags
+from sklearn.utils import Tags, gen_batches
 
 from skstroke._recognizers._composed import ComposedRecognizer
 from skstroke._recognizers._shell import Steps, Targets
-from skstroke._utils.images import Shape
+from skstroke._utils.images import Shape, as_crops
 from skstroke.features import ScaledUnion
 from skstroke.image import GradientMaps, ImageAugmenter, ImageNormalizer
 from skstroke.svm import KernelSVC
@@ -44,7 +44,8 @@ class DigitClassifier(ComposedRecognizer):
     reject_below : float, default=0
         `predict` gives `reject_label` where `score_samples` is under this.
     reject_label : object, default=None
-        None is -1 among numbers and "<rejected>" among text.
+        None is "<rejected>" among text. Among numbers it is -1, or one less than the lowest class
+        if -1 is a class.
     image_shape : (int, int), default=None
         Height and width of flat rows that are not square. One of them may be -1.
     max_stored_samples : int, default=1000
@@ -68,6 +69,8 @@ class DigitClassifier(ComposedRecognizer):
         The fitted transformers, by name.
     temperature_ : float
         What scores are divided by before the softmax.
+    logit_offsets_ : ndarray of shape (n_classes,)
+        What is then added to them to undo the classifier's class weights. Without any, zeros.
 
     References
     ----------
@@ -153,27 +156,34 @@ class DigitClassifier(ComposedRecognizer):
         # Normalised ink is high, whatever the crops were.
         return self._seeded_part("augmenter", rng).set_params(invert=False, image_shape=None)
 
-    def _learn_on(self, samples: np.ndarray, targets: Targets, counts: dict[Any, int]) -> None:
-        is_new = ~np.isin(targets.y, list(counts))
+    def _learn_on(self, samples: np.ndarray, targets: Targets) -> None:
+        is_new = ~np.isin(targets.y, self.classes_[self.class_count_ > 0]) & (targets.weights > 0)
         self._rejects_blanks &= not _has_blank_class(samples[is_new], targets.y[is_new])
-        super()._learn_on(samples, targets, counts)
+        super()._learn_on(samples, targets)
 
     def _split(self, X: Any, size: int) -> tuple[int, Iterator[tuple[Any, Any]]]:
         """Normalise a block at a time too, and pass over the crops without ink."""
         if isinstance(X, list | tuple | np.ndarray | pd.DataFrame | pd.Series) and len(X) > size:
-            parts = (X[at : at + size] for at in range(0, len(X), size))
-            blocks = (self._check_samples(part, reset=False) for part in parts)
-            return len(X), self._without_blanks(blocks, size)
-        images = self._check_samples(X, reset=False)
-        return len(images), self._without_blanks([images], size)
+            n_images, blocks = len(X), self._normalize_blocks(X, size)
+        else:
+            n_images, blocks = super()._split(X, size)
 
-    def _without_blanks(
-        self, blocks: Iterable[np.ndarray], size: int
-    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        for number, images in enumerate(blocks):
-            rows = np.flatnonzero(images.any(axis=(1, 2)) | (not self._rejects_blanks))
-            if len(rows):
-                yield number * size + rows, images[rows]
+        def inked() -> Iterator[tuple[np.ndarray, np.ndarray]]:
+            for rows, images in blocks:
+                kept = np.flatnonzero(images.any(axis=(1, 2)) | (not self._rejects_blanks))
+                if len(kept):
+                    yield rows.start + kept, images[kept]
+
+        return n_images, inked()
+
+    def _normalize_blocks(self, X: Any, size: int) -> Iterator[tuple[slice, np.ndarray]]:
+        for rows in gen_batches(len(X), size):
+            try:
+                images = self._check_samples(getattr(X, "iloc", X)[rows], reset=False)
+            except ValueError:
+                as_crops(X)  # Names a misshapen image by its number in X, and not in the block.
+                raise
+            yield rows, images
 
     @property
     def n_features_in_(self) -> int:

@@ -2,6 +2,8 @@
 
 It checks the input, adds distorted copies, calibrates, ranks, rejects and learns on. It knows the
 estimator only as a pipeline: transformers of samples into points, and then a classifier.
+`Recognizer._learn` is a whole fit, and `Recognizer._answer` a whole prediction. `_composed.py`
+builds today's pipeline; a recogniser with another one overrides `_compose`.
 """
 
 import copy
@@ -20,7 +22,7 @@ from sklearn.utils import check_random_state
 
 from skstroke._recognizers._calibration import calibrate
 from skstroke._utils.calibration import probabilities
-from skstroke._utils.fitting import fit_parameters
+from skstroke._utils.fitting import fit_parameters, has_class_weights
 from skstroke._utils.scores import all_columns, class_columns, finite_decision, winners
 from skstroke._utils.threads import map_ranges, single_threaded_blas
 from skstroke._utils.validation import (
@@ -62,6 +64,7 @@ class Recognizer(ClassifierMixin, BaseEstimator, ABC):
 
     classes_: np.ndarray
     class_count_: np.ndarray
+    logit_offsets_: np.ndarray
     _steps: Steps  # Not a Pipeline, which would tie model files to a version of scikit-learn.
     _stored: dict[str, Any] | None
 
@@ -120,7 +123,7 @@ class Recognizer(ClassifierMixin, BaseEstimator, ABC):
             self.__dict__.pop(name, None)
         samples = self._check_samples(X, reset=True)
         targets = _check_targets(len(samples), y, sample_weight, groups)
-        if len(classes := pd.unique(targets.y[targets.weights > 0])) == 1:
+        if len(classes := pd.unique(targets.y)) == 1:
             raise ValueError(f"Two classes are needed, but y has only one class, {classes[0]}.")
         return self._fit(samples, targets)
 
@@ -141,35 +144,35 @@ class Recognizer(ClassifierMixin, BaseEstimator, ABC):
         targets = _check_targets(len(samples), y, sample_weight, groups)
         if is_first:
             grown._fit(samples, targets)
+        elif self._stored is None:
+            grown._learn_on(samples, targets)
         else:
-            grown.classes_ = merge_classes(self.classes_, targets.y)
-            if self._stored is None:
-                grown._learn_on(
-                    samples, targets, dict(zip(self.classes_, self.class_count_, strict=True))
-                )
-            else:
-                joined = (
-                    np.concatenate([self._stored[k], v]) for k, v in targets._asdict().items()
-                )
-                grown._fit(self._join(self._stored["samples"], samples), Targets(*joined))
+            merge_classes(self.classes_, targets.y)  # Refuses a mix of text and numbers.
+            joined = (np.concatenate([self._stored[k], v]) for k, v in targets._asdict().items())
+            grown._fit(self._join(self._stored["samples"], samples), Targets(*joined))
         self.__dict__.update(grown.__dict__)
         return self
 
     def _fit(self, samples: Any, targets: Targets) -> Self:
+        """Learn from scratch if there are two classes, and keep the samples if they are few."""
         classes, labels = encode_labels(targets.y)
         counts = np.bincount(labels[targets.weights > 0], minlength=len(classes))
-        if can_learn := np.count_nonzero(counts) > 1:
-            self._learn(*_drop_weightless(samples, targets))
+        if has_rivals := np.count_nonzero(counts) > 1:
+            self._learn(*_drop_weightless(samples, targets), classes)
+        elif len(classes) > 1:
+            # Bagging may weigh one class alone. The parts need two, and `_widen` lets that one win.
+            self._learn(samples, targets._replace(weights=np.ones(len(labels))), classes)
         # A small set gives transformers that would not suit later samples. It is kept, so that
         # `partial_fit` can start afresh, which at this size is quick.
         is_small = len(labels) <= self.max_stored_samples and len(classes) <= _MAX_STORED_CLASSES
         self._stored = None
-        if is_small or not can_learn:
+        if is_small or not has_rivals:
             self._stored = {"samples": self._to_arrays(samples), **targets._asdict()}
         self.classes_, self.class_count_ = classes, counts
         return self
 
-    def _learn(self, samples: Any, targets: Targets) -> None:
+    def _learn(self, samples: Any, targets: Targets, classes: np.ndarray) -> None:
+        """Copy the samples, turn all these rows into points, calibrate, and fit the classifier."""
         rng = check_random_state(self.random_state)
         steps, detector = self._compose(samples, targets.y, rng)
         *transformers, classifier = (step for _, step in steps)
@@ -177,50 +180,56 @@ class Recognizer(ClassifierMixin, BaseEstimator, ABC):
         rows, y = augmenter.fit_resample(samples, targets.y)
         sources = augmenter.sample_indices_
         points = self._fit_transformers(transformers, rows, y, rng)
-        # Made only if the classifier asks for them, and then only once.
+        # Further copies, for networks. `tee` makes them on demand, and keeps them for the next fit.
         [variations] = itertools.tee(
             (self._transform(transformers, v) for v in augmenter.variations(rows)), 1
         )
 
         def fit(classifier: Any, part: Any) -> Any:
-            weights = _unless_uniform(targets.weights[sources[part]])
             copies = (variation[part] for variation in copy.copy(variations))
-            parameters = fit_parameters(classifier, weights, variations=copies)
-            return classifier.fit(points[part], y[part], **parameters)
+            extras = fit_parameters(classifier, targets.weights[sources[part]], variations=copies)
+            return classifier.fit(points[part], y[part], **extras)
 
-        self.temperature_ = calibrate(
+        taught, labels = np.unique(classes.searchsorted(targets.y), return_inverse=True)
+        self.logit_offsets_ = np.zeros(len(classes))
+        self.temperature_, self.logit_offsets_[taught] = calibrate(
             lambda train, test: _logits(fit(clone(classifier), train), points[test]),
-            encode_labels(targets.y)[1],
+            labels,
             targets.weights,
             targets.writers,
             sources,
             rng,
+            with_offsets=has_class_weights(classifier),
         )
         fit(classifier, slice(None))
         self.detector_ = None if detector is None else detector.fit(points, y)
         self._steps = steps
 
-    def _learn_on(self, samples: Any, targets: Targets, counts: dict[Any, int]) -> None:
-        """Teach the classifier and the detector. `counts` has the class sizes so far."""
+    def _learn_on(self, samples: Any, targets: Targets) -> None:
+        """Teach the classifier and the detector further samples."""
         *earlier, (name, classifier) = self._steps
         if not hasattr(classifier, "partial_fit"):
             raise ValueError(
                 "This model has stored no samples, and its classifier has no partial_fit. "
                 "Call fit with all the samples."
             )
+        classes = merge_classes(self.classes_, targets.y)
+        old_places = classes.searchsorted(self.classes_)
         samples, targets = _drop_weightless(samples, targets)
-        for label in targets.y:
-            counts[label] = counts.get(label, 0) + 1
+        counts = np.bincount(classes.searchsorted(targets.y), minlength=len(classes))
+        counts[old_places] += self.class_count_
+        sizes = {label: count for label, count in zip(classes, counts, strict=True) if count}
         augmenter = self._make_augmenter(check_random_state(self.random_state))
-        rows, y = augmenter.fit_resample(samples, targets.y, {k: n for k, n in counts.items() if n})
+        rows, y = augmenter.fit_resample(samples, targets.y, sizes)
         points = self._transform([step for _, step in earlier], rows)
-        weights = _unless_uniform(targets.weights[augmenter.sample_indices_])
+        weights = targets.weights[augmenter.sample_indices_]
         classifier = copy.deepcopy(classifier)
         classifier.partial_fit(points, y, **fit_parameters(classifier, weights))
         self._steps = [*earlier, (name, classifier)]
         if self.detector_ is not None:
             self.detector_ = copy.copy(self.detector_).partial_fit(points, y)
-        self.class_count_ = np.array([counts.get(label, 0) for label in self.classes_])
+        self.logit_offsets_ = np.bincount(old_places, self.logit_offsets_, len(classes))
+        self.classes_, self.class_count_ = classes, counts
 
     def _fit_transformers(
         self, transformers: list[Any], rows: Any, y: np.ndarray, rng: np.random.RandomState
@@ -240,11 +249,13 @@ class Recognizer(ClassifierMixin, BaseEstimator, ABC):
                 points = np.asarray(transformer.transform(points))
             return points
 
-        return np.concatenate(map_ranges(transform, len(samples), _CHUNK_SIZE, self.n_jobs))
+        n_jobs = self.n_jobs if len(samples) > _CHUNK_SIZE else 1  # Counting cores takes time.
+        return np.concatenate(map_ranges(transform, len(samples), _CHUNK_SIZE, n_jobs))
 
     @property
     def estimator_(self) -> Pipeline:
         """The fitted pipeline that scores the classes."""
+        self._check_fitted()
         return Pipeline(self._steps)
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -252,18 +263,19 @@ class Recognizer(ClassifierMixin, BaseEstimator, ABC):
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Return a score for each class, or for two classes one that favours the second."""
-        n_classes = self._count_classes()
-        blank = np.zeros(n_classes if n_classes > 2 else ())
+        self._check_fitted()
+        blank = np.zeros(len(self.classes_) if len(self.classes_) > 2 else ())
         return self._answer(X, lambda points: [self._scores(points)], blank)[0]
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return a calibrated probability for each of `classes_`."""
-        blank = np.full(self._count_classes(), 1 / len(self.classes_))
+        self._check_fitted()
+        blank = np.full(len(self.classes_), 1 / len(self.classes_))
         return self._answer(X, lambda points: [self._probabilities(points)], blank)[0]
 
     def predict(self, X: Any) -> np.ndarray:
-        """Return the likeliest class, or `reject_label` for a score under `reject_below`."""
-        self._count_classes()
+        """Return the best class, or `reject_label` for a score under `reject_below`."""
+        self._check_fitted()
         check_number("reject_below", self.reject_below, at_least=0, at_most=1)
 
         def choose(points: np.ndarray) -> list[np.ndarray]:
@@ -275,7 +287,7 @@ class Recognizer(ClassifierMixin, BaseEstimator, ABC):
         [best] = self._answer(X, choose, np.array(-1))
         if not self.reject_below and (best >= 0).all():
             return self.classes_[best]
-        return np.append(self.classes_, self._rejection())[best]
+        return self._classes_and_rejection()[best]
 
     def predict_top_k(self, X: Any, k: int = 5) -> tuple[np.ndarray, np.ndarray]:
         """Return the `k` likeliest classes of each sample, best first, and their probabilities.
@@ -283,12 +295,13 @@ class Recognizer(ClassifierMixin, BaseEstimator, ABC):
         Both have the shape (n_samples, k), or fewer columns if there are fewer classes.
         """
         check_number("k", k, integer=True, at_least=1)
-        k = min(k, self._count_classes())
+        self._check_fitted()
+        k = min(k, len(self.classes_))
 
         def rank(points: np.ndarray) -> list[np.ndarray]:
             proba = self._probabilities(points)
             best = np.argsort(-proba, axis=1, kind="stable")[:, :k]
-            return [best, np.take_along_axis(proba, best, axis=1)]
+            return [best, proba[np.arange(len(best))[:, np.newaxis], best]]
 
         best, proba = self._answer(X, rank, np.arange(k), np.full(k, 1 / len(self.classes_)))
         return self.classes_[best], proba
@@ -298,16 +311,14 @@ class Recognizer(ClassifierMixin, BaseEstimator, ABC):
 
         Under 0.5, no class claims the sample. This ranks samples, and is not a probability.
         """
-        self._count_classes()
+        self._check_fitted()
         return self._answer(X, lambda points: [self._familiarity(points)], np.zeros(()))[0]
 
-    def _count_classes(self) -> int:
-        """Return the number of classes, or raise if the model cannot predict yet."""
+    def _check_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():
             raise NotFittedError(
                 f"This {type(self).__name__} is not fitted yet: it needs samples of two classes."
             )
-        return len(self.classes_)
 
     def _answer(
         self, X: Any, function: Callable[[np.ndarray], list[np.ndarray]], *blank: np.ndarray
@@ -316,7 +327,7 @@ class Recognizer(ClassifierMixin, BaseEstimator, ABC):
 
         `blank` holds its answers for one sample without ink, which also give their shapes.
         """
-        size = int(np.clip(_MAX_SCORES // len(self.classes_), _CHUNK_SIZE, 16 * _CHUNK_SIZE))
+        size = min(max(_MAX_SCORES // len(self.classes_), _CHUNK_SIZE), 16 * _CHUNK_SIZE)
         n_samples, blocks = self._split(X, size)
         results = [np.full((n_samples, *answer.shape), answer) for answer in blank]
         transformers = [step for _, step in self._steps[:-1]]
@@ -342,17 +353,16 @@ class Recognizer(ClassifierMixin, BaseEstimator, ABC):
         else:
             scores = _logits(classifier, points)
         if scores.shape[1:] == (2,) or not self.class_count_.all():
-            return finite_decision(self._widen(scores, -np.inf))
+            return finite_decision(self._widen(scores))
         return scores
 
     def _probabilities(self, points: np.ndarray) -> np.ndarray:
-        return self._widen(
-            probabilities(_logits(self._steps[-1][1], points), self.temperature_), 0.0
-        )
+        logits = self._widen(_logits(self._steps[-1][1], points))
+        return probabilities(logits, self.temperature_, self.logit_offsets_)
 
-    def _widen(self, values: np.ndarray, fill: float) -> np.ndarray:
-        """Add columns for the classes that the classifier never saw, since they had no weight."""
-        return all_columns(values, np.flatnonzero(self.class_count_), len(self.classes_), fill)
+    def _widen(self, scores: np.ndarray) -> np.ndarray:
+        """Give a column to every class, with minus infinity for those that had no weight."""
+        return all_columns(scores, np.flatnonzero(self.class_count_), len(self.classes_))
 
     def _familiarity(self, points: np.ndarray, scores: np.ndarray | None = None) -> np.ndarray:
         if self.detector_ is not None:
@@ -360,16 +370,18 @@ class Recognizer(ClassifierMixin, BaseEstimator, ABC):
         scores = self._scores(points) if scores is None else scores
         return expit(2 * class_columns(scores).max(axis=1))
 
-    def _rejection(self) -> np.ndarray:
-        """Return the label of a rejected sample, in a type that can stand among the classes."""
-        is_numeric = self.classes_.dtype.kind in "iuf"
-        label = self.reject_label
-        if label is None:
-            label = -1 if is_numeric else "<rejected>"
-        if label in self.classes_.tolist():
+    def _classes_and_rejection(self) -> np.ndarray:
+        """Return the classes and then the label of a rejected sample, in a type that holds all."""
+        classes, label = self.classes_.tolist(), self.reject_label
+        if label is None and self.classes_.dtype.kind in "biuf":
+            label = classes[0] - 1 if -1 in classes else -1
+        elif label is None:
+            label = "<rejected>"
+        if label in classes:
             raise ValueError(f"{label!r} is a class. Set reject_label to another value.")
-        fits = is_numeric and isinstance(label, int | float)
-        return np.array(label, dtype=None if fits else object)
+        labels = np.array([*classes, label])
+        is_exact = labels.dtype.kind in "if" and labels[:-1].tolist() == classes
+        return labels if is_exact else np.array([*classes, label], dtype=object)
 
 
 def _logits(classifier: Any, points: np.ndarray) -> np.ndarray:
@@ -402,8 +414,3 @@ def _drop_weightless(samples: Any, targets: Targets) -> tuple[Any, Targets]:
         return samples, targets
     used = np.flatnonzero(targets.weights)
     return samples[used], Targets(*(column[used] for column in targets))
-
-
-def _unless_uniform(weights: np.ndarray) -> np.ndarray | None:
-    """Return None for weights of 1, so that a classifier need not take any."""
-    return None if (weights == 1).all() else weights

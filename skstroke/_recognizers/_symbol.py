@@ -46,9 +46,10 @@ class SymbolClassifier(ComposedRecognizer):
     tremor : "auto" or bool, default="auto"
         Use how much the pen turns on a fine scale, which also hints at size, since small symbols
         are shakier. "auto" does for 5,000 or more training symbols of over ten classes.
-    network : "auto" or bool, default="auto"
+    network : "auto", bool or classifier, default="auto"
         Let small neural networks vote on the classifier's close calls, if there are over two
-        classes. "auto" is as for `tremor`. They take half or more of the time of `fit`.
+        classes. "auto" is as for `tremor`. They take half or more of the time of `fit`. True is a
+        `CommitteeClassifier`; any classifier with `predict_log_proba` can vote in its place.
     keep_direction : "auto" or bool, default="auto"
         Whether the default augmenter and preprocessor respect the direction of strokes. "auto"
         does if one class in twenty is another drawn backward, like a swipe left and a swipe right.
@@ -68,7 +69,8 @@ class SymbolClassifier(ComposedRecognizer):
     reject_below : float, default=0
         `predict` gives `reject_label` where `score_samples` is under this.
     reject_label : object, default=None
-        None is -1 among numbers and "<rejected>" among text.
+        None is "<rejected>" among text. Among numbers it is -1, or one less than the lowest class
+        if -1 is a class.
     max_stored_samples : int, default=1000
         A model of up to this many samples keeps them, so that `partial_fit` can start afresh.
     random_state : int, RandomState instance or None, default=0
@@ -95,6 +97,8 @@ class SymbolClassifier(ComposedRecognizer):
         The fitted transformers, by name.
     temperature_ : float
         What scores are divided by before the softmax.
+    logit_offsets_ : ndarray of shape (n_classes,)
+        What is then added to them to undo the classifier's class weights. Without any, zeros.
 
     References
     ----------
@@ -121,7 +125,7 @@ class SymbolClassifier(ComposedRecognizer):
         context: bool = False,
         pace: bool = False,
         tremor: bool | str = "auto",
-        network: bool | str = "auto",
+        network: Any = "auto",
         keep_direction: bool | str = "auto",
         augmenter: InkAugmenter | None = None,
         preprocessor: Any = None,
@@ -182,8 +186,10 @@ class SymbolClassifier(ComposedRecognizer):
         super()._check_parameters()
         check_option("context", self.context, (True, False))
         check_option("pace", self.pace, (True, False))
-        for name in "tremor", "network", "keep_direction":
+        for name in "tremor", "keep_direction":
             check_option(name, getattr(self, name), ("auto", True, False))
+        if not hasattr(self.network, "predict_log_proba"):
+            check_option("network, unless it is a classifier,", self.network, ("auto", True, False))
         if not isinstance(self.augmenter, InkAugmenter | None):
             raise ValueError(f"augmenter must be an InkAugmenter or None; got {self.augmenter!r}.")
         for name in "preprocessor", "features":
@@ -212,7 +218,9 @@ class SymbolClassifier(ComposedRecognizer):
             n_jobs=self.n_jobs,
         )
         voter = None
-        if _is_on(self.network, y):
+        if hasattr(self.network, "predict_log_proba"):
+            voter = self._seeded_part("network", rng)
+        elif _is_on(self.network, y):
             voter = CommitteeClassifier(random_state=rng.randint(2**31 - 1), n_jobs=self.n_jobs)
         # Copies understate how a class scatters, so a small set needs more shrinkage.
         return self._assemble(features, y, rng, 1 / 400 + 1 / (64 + len(y)), voter)

@@ -1,6 +1,6 @@
 """Several kinds of features side by side, each scaled to its weight."""
 
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin, clone
@@ -18,13 +18,6 @@ from skstroke.features.hints import CONTEXT_NAMES, as_hinted_ink
 _CLIP = 4.0
 # Variation below this share of the values is rounding, which must not be scaled up.
 _NOISE = 1e-4
-
-
-class _Block(NamedTuple):
-    """How the columns of one part count."""
-
-    weight: float
-    standardize: bool
 
 
 class ScaledUnion(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -86,9 +79,9 @@ class ScaledUnion(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
 
     def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
         """Fit, and return the features of `X` without computing them twice."""
-        blocks = self._fit_parts(X, y)
+        weights, standardized = zip(*self._fit_parts(X, y), strict=True)
         features = self._extract(X)
-        scales, limits = zip(*map(_scale_block, features, blocks), strict=True)
+        scales, limits = zip(*map(_scale_block, features, weights, standardized), strict=True)
         self.mean_ = np.concatenate([block.mean(axis=0) for block in features])
         self.limit_, self.scale_ = np.concatenate(limits), np.concatenate(scales, dtype=np.float32)
         return self._join(features)
@@ -99,8 +92,8 @@ class ScaledUnion(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
             check_is_fitted(self, "scale_")
         return self._join(self._extract(X))
 
-    def _fit_parts(self, X: Any, y: Any) -> list[_Block]:
-        """Prepare `_extract`, and say how each array that it returns counts."""
+    def _fit_parts(self, X: Any, y: Any) -> list[tuple[float, bool]]:
+        """Prepare `_extract`. Give each of its arrays a weight, and say if it is standardised."""
         check_option("standardize", self.standardize, ("auto", True, False))
         self.transformers_ = {name: clone(part).fit(X, y) for name, part, _ in self.transformers}
         if len(self.transformers_) < len(self.transformers):
@@ -110,7 +103,7 @@ class ScaledUnion(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
             check_number(f"The weight of {name}", weight)
             is_mixed = not getattr(part, "common_scale", False)
             standardize = is_mixed if self.standardize == "auto" else bool(self.standardize)
-            blocks.append(_Block(weight, standardize))
+            blocks.append((weight, standardize))
         return blocks
 
     def _extract(self, X: Any) -> list[np.ndarray]:
@@ -192,7 +185,7 @@ class SymbolUnion(ScaledUnion):
         self.pace_weight = pace_weight
         self.context_weight = context_weight
 
-    def _fit_parts(self, X: Any, y: Any) -> list[_Block]:
+    def _fit_parts(self, X: Any, y: Any) -> list[tuple[float, bool]]:
         for name in "tremor_weight", "pace_weight", "context_weight":
             check_number(name, getattr(self, name), at_least=0)
         symbols = as_hinted_ink(X, CONTEXT_NAMES if self.context_weight else [])
@@ -200,8 +193,8 @@ class SymbolUnion(ScaledUnion):
         self.preprocessor_ = clone(self.preprocessor)
         blocks = super()._fit_parts(self.preprocessor_.fit_transform(symbols.ink, y), y)
         if self.tremor_weight:
-            blocks.append(_Block(self.tremor_weight, True))
-        return [*blocks, _Block(self.pace_weight, True), _Block(self.context_weight, True)]
+            blocks.append((self.tremor_weight, True))
+        return [*blocks, (self.pace_weight, True), (self.context_weight, True)]
 
     def _extract(self, X: Any) -> list[np.ndarray]:
         symbols = as_hinted_ink(X, self.context_columns_)
@@ -217,14 +210,14 @@ class SymbolUnion(ScaledUnion):
         return tags
 
 
-def _scale_block(features: np.ndarray, block: _Block) -> tuple[np.ndarray, np.ndarray]:
+def _scale_block(features: np.ndarray, weight: float, standardize: bool) -> tuple[np.ndarray, ...]:
     """Return what gives a block the total variance `weight**2`, and where to clip its columns."""
     deviations = features.std(axis=0)
     varies = deviations > _NOISE * np.abs(features).max(axis=0, initial=_NOISE)
     if not varies.any():
         return np.zeros(len(varies)), np.zeros(len(varies))
-    if block.standardize:
+    if standardize:
         scale = varies / np.where(varies, deviations, 1) / np.sqrt(varies.sum())
-        return block.weight * scale, _CLIP * deviations
+        return weight * scale, _CLIP * deviations
     scale = np.full(len(varies), 1 / np.linalg.norm(deviations))
-    return block.weight * scale, np.full(len(varies), np.inf)
+    return weight * scale, np.full(len(varies), np.inf)

@@ -23,6 +23,7 @@ from skstroke._utils.decomposition import (
     decode,
     encode,
 )
+from skstroke._utils.fitting import has_class_weights
 from skstroke._utils.scores import all_columns, full_decision
 from skstroke._utils.validation import (
     check_labels,
@@ -36,7 +37,6 @@ from skstroke.multiclass._meta import (
     base_has_probabilities,
     confidences,
     fit_clone,
-    has_class_weights,
 )
 from skstroke.multiclass._sharing import fit_shared
 

@@ -6,7 +6,6 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import log_softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -19,7 +18,6 @@ from skstroke._utils.validation import (
     check_labels,
     check_number,
     check_sample_weight,
-    encode_labels,
 )
 
 _MAX_EVIDENCE = 30  # Far from all training data, a voter's logits grow without bound.
@@ -104,6 +102,9 @@ class MarginClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
             check_number(name, getattr(self, name), above=0)
         X, y = validate_data(self, X, check_labels(y), dtype=FLOATS)
         estimator, voter = clone(self.estimator), None
+        # scikit-learn's `SVC` can be set to score pairs of classes instead of classes.
+        shapes = [name for name in estimator.get_params() if name.endswith("function_shape")]
+        estimator.set_params(**dict.fromkeys(shapes, "ovr"))
         estimator.fit(X, y, **fit_parameters(estimator, sample_weight))
         if self.voter is not None and len(estimator.classes_) > 2:
             voter = clone(self.voter)
@@ -129,8 +130,7 @@ class MarginClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         return self
 
     def _sum_classes(self, X: np.ndarray, y: np.ndarray, sample_weight: Any) -> np.ndarray:
-        classes, labels = encode_labels(y)
-        labels = self.classes_.searchsorted(classes)[labels]
+        labels = self.classes_.searchsorted(y)
         weights = check_sample_weight(sample_weight, len(y))
         shape = len(self.classes_), len(y)
         members = csr_array((weights, (labels, np.arange(len(y)))), shape)
@@ -148,7 +148,9 @@ class MarginClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
 
     def predict_log_proba(self, X: Any) -> np.ndarray:
         """Return log probabilities in the order of the scores. They are not calibrated."""
-        return log_softmax(self._evidence(self.decision_function(X)), axis=1)
+        # The exponential of an arcsinh cannot overflow, so SciPy's slower softmax is not needed.
+        evidence = self._evidence(self.decision_function(X))
+        return evidence - np.log(np.exp(evidence).sum(axis=1, keepdims=True))
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return probabilities in the order of the scores. They are not calibrated."""

@@ -47,12 +47,6 @@ def base_has_probabilities(meta: MetaClassifier) -> bool:
     return hasattr(meta.estimator, "predict_proba")
 
 
-def has_class_weights(estimator: Any) -> bool:
-    """Tell whether any part of a base has class weights, which may overrule its probabilities."""
-    parameters = estimator.get_params().items()
-    return any(name.endswith("class_weight") and value is not None for name, value in parameters)
-
-
 def shares_work(estimator: Any) -> bool:
     """Tell whether a base offers to fit all the binary tasks of a decomposition together."""
     return hasattr(estimator, "fit_decomposition")

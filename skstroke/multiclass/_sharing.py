@@ -9,8 +9,9 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, get_tags, indexable
 
 from skstroke._utils.decomposition import ONE_VS_ALL
+from skstroke._utils.fitting import has_class_weights
 from skstroke._utils.validation import check_sample_weight
-from skstroke.multiclass._meta import has_class_weights, shares_work
+from skstroke.multiclass._meta import shares_work
 
 
 class _HiddenLabels:

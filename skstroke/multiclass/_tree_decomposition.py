@@ -10,13 +10,13 @@ from sklearn.utils import check_consistent_length, check_random_state, column_or
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.parallel import Parallel, delayed
 
+from skstroke._utils.fitting import has_class_weights
 from skstroke._utils.scores import finite_decision
 from skstroke._utils.validation import check_features, check_number, check_option
 from skstroke.multiclass._meta import (
     MetaClassifier,
     base_has_probabilities,
     class_scores,
-    has_class_weights,
 )
 from skstroke.multiclass._tree_growth import Base, Judge, take_rows
 from skstroke.tree.splitter import CRITERIA

@@ -23,7 +23,6 @@ from skstroke._utils.validation import (
 )
 
 _N_NETWORKS, _N_VARIATIONS = 2, 3
-_HIDDEN_SIZES = 384, 256
 _BATCH_SIZE = 256
 _LEARNING_RATE, _WARM_UP, _WEIGHT_DECAY = 3e-3, 0.1, 0.2
 _DROPOUT, _LABEL_SMOOTHING = 0.15, 0.1
@@ -36,7 +35,7 @@ Layers = list[np.ndarray]
 
 
 class CommitteeClassifier(ClassifierMixin, BaseEstimator):
-    """Average the logits of two perceptrons with two hidden layers, trained in single precision.
+    """Average the logits of two multilayer perceptrons, trained in single precision.
 
     The features should be centred and have a total variance of about 1, as `Projection` leaves
     them. The fitted model holds weights alone.
@@ -45,6 +44,8 @@ class CommitteeClassifier(ClassifierMixin, BaseEstimator):
     ----------
     n_epochs : int, default=10
         Passes over the data, in batches of 256. Raise it for fewer than a few thousand rows.
+    hidden_layer_sizes : sequence of int, default=(384, 256)
+        The number of units in each hidden layer.
     random_state : int, RandomState instance or None, default=None
         Seeds the weights, the batches and the dropout.
     n_jobs : int or None, default=-1
@@ -72,9 +73,15 @@ class CommitteeClassifier(ClassifierMixin, BaseEstimator):
     """
 
     def __init__(
-        self, n_epochs: int = 10, *, random_state: Any = None, n_jobs: int | None = -1
+        self,
+        n_epochs: int = 10,
+        *,
+        hidden_layer_sizes: Sequence[int] = (384, 256),
+        random_state: Any = None,
+        n_jobs: int | None = -1,
     ) -> None:
         self.n_epochs = n_epochs
+        self.hidden_layer_sizes = hidden_layer_sizes
         self.random_state = random_state
         self.n_jobs = n_jobs
 
@@ -87,6 +94,8 @@ class CommitteeClassifier(ClassifierMixin, BaseEstimator):
         The epochs take up to three of them in turn with `X`, and end on `X`.
         """
         check_number("n_epochs", self.n_epochs, integer=True, at_least=1)
+        for size in (sizes := np.ravel(self.hidden_layer_sizes).tolist()):
+            check_number("Each of hidden_layer_sizes", size, integer=True, at_least=1)
         X, y = validate_data(self, X, check_labels(y), dtype=np.float32)
         self.classes_, labels = encode_labels(y)
         weights = check_sample_weight(sample_weight, len(y))
@@ -97,7 +106,7 @@ class CommitteeClassifier(ClassifierMixin, BaseEstimator):
         epochs = [versions[epoch % len(versions)] for epoch in reversed(range(self.n_epochs))]
         seeds = check_random_state(self.random_state).randint(2**31 - 1, size=_N_NETWORKS)
         self.networks_ = map_cancellably(
-            lambda seed, cancelled: _train(epochs, labels, weights, seed, cancelled),
+            lambda seed, cancelled: _train(epochs, labels, weights, sizes, seed, cancelled),
             seeds,
             self.n_jobs,
         )
@@ -172,6 +181,7 @@ def _train(
     epochs: Sequence[np.ndarray],
     labels: np.ndarray,
     weights: np.ndarray,
+    hidden_sizes: list[int],
     seed: int,
     cancelled: np.ndarray,
 ) -> Layers:
@@ -181,13 +191,13 @@ def _train(
     scale = n_inputs**0.5  # Gives the inputs a mean variance of 1.
     layers = [
         np.vstack([rng.normal(0, (2 * n) ** -0.5, (n, m)), np.zeros(m)], dtype=np.float32)
-        for n, m in pairwise([n_inputs, *_HIDDEN_SIZES, labels.max() + 1])
+        for n, m in pairwise([n_inputs, *hidden_sizes, labels.max() + 1])
     ]
     means, squares = ([np.zeros_like(layer) for layer in layers] for _ in range(2))
     # Drawing new dropout masks would cost as much as the products, so batches slice these pools.
     pools = [
         (rng.random((16 * _BATCH_SIZE, size)) >= _DROPOUT) / np.float32(1 - _DROPOUT)
-        for size in _HIDDEN_SIZES
+        for size in hidden_sizes
     ]
     batches = [
         (points, rows)

@@ -69,6 +69,6 @@ def test_training_stops_once_cancelled(monkeypatch):
         _committee, "_descend", lambda *state: (steps.append(state[-1]), cancelled.fill(True))
     )
     _committee._train(
-        [POINTS], np.arange(len(POINTS)) % 3, np.ones(len(POINTS), np.float32), 0, cancelled
+        [POINTS], np.arange(len(POINTS)) % 3, np.ones(len(POINTS), np.float32), [8], 0, cancelled
     )
     assert set(steps) == {1}

@@ -21,6 +21,7 @@ from skstroke.svm import KernelSVC, KernelSVCCV, LibSVC
 from skstroke.tree import TwoingTreeClassifier
 
 N_CLASSES = 6  # The last two are kept for `partial_fit`.
+NETWORK = CommitteeClassifier(200, hidden_layer_sizes=(12, 8))  # Narrow, to keep the files small.
 
 
 @cache
@@ -102,7 +103,7 @@ def _digits(**settings):
 
 
 def _symbol_cases():
-    everything = {"context": True, "pace": True, "tremor": True, "network": True}
+    everything = {"context": True, "pace": True, "tremor": True, "network": NETWORK}
     union = FeatureUnion(
         [("path", features.Trajectory(4)), ("none", "drop"), ("hbf49", features.HBF49())],
         transformer_weights={"hbf49": 0.5},
@@ -111,8 +112,8 @@ def _symbol_cases():
     yield _case("context", "symbols", SymbolClassifier(n_components=6, **everything), 12)
     yield _case("context", "symbols_context", _symbols(context=True), 12)
     for name, settings in {
-        "network": {"network": True},
-        "network_without_copies": {"network": True, "augmenter": steps.InkAugmenter(0)},
+        "network": {"network": NETWORK},
+        "network_without_copies": {"network": NETWORK, "augmenter": steps.InkAugmenter(0)},
         "tremor": {"tremor": True, "random_state": np.random.RandomState(0)},
         "pace": {"pace": True, "n_jobs": 1},
         "keep_direction": {"keep_direction": True},
@@ -127,16 +128,17 @@ def _symbol_cases():
             "features": make_pipeline(features.HBF49(), StandardScaler(), PCA(6)),
             "classifier": make_pipeline(StandardScaler(), KernelSVC()),
         },
-        "logistic": {"classifier": LogisticRegression(), "network": True},
+        "logistic": {"classifier": LogisticRegression(), "network": NETWORK},
+        "class_weights": {"classifier": KernelSVC(class_weight={"a": 5.0})},
         "one_vs_one": {"classifier": KernelSVC(multi_class="ovo")},
         "meta_classifier": {"classifier": OneVsOneClassifier(SVC())},
     }.items():
         yield _case("ink", f"symbols_{name}", _symbols(**settings), 12)
-    alone = _symbols(classifier=CommitteeClassifier(), max_stored_samples=0)
+    alone = _symbols(classifier=NETWORK, max_stored_samples=0)
     yield _case("ink", "symbols_network_alone", alone, 12)
     known = {"sample_weight": np.arange(12) % 4, "groups": np.arange(12) // 4}
     yield _case("ink", "symbols_weights_and_writers", _symbols(), 12, **known)
-    yield _case("ink", "symbols_two_classes", _symbols(network=True), 6, 2)
+    yield _case("ink", "symbols_two_classes", _symbols(network=NETWORK), 6, 2)
     yield _case("ink", "symbols_one_sample_each", _symbols(), 4)
     yield _case("ink", "symbols_integers", _symbols(reject_below=0.6), 12, 4, [7, 3, 20, 5])
     yield _case("ink", "symbols_pipeline", make_pipeline(steps.Smoother(), _symbols()), 12)
@@ -155,9 +157,9 @@ def _symbol_cases():
     yield _case("ink", "symbols_large_two_classes", _symbols(), 1004, 2)
     yield _case("context", "symbols_large", _symbols(**everything), 1004)
     ink, y = _data("ink", 1004)
-    grown = _symbols(network=True, tremor=True).fit(*_data("ink", 1005, 3, "bde"))
+    grown = _symbols(network=NETWORK, tremor=True).fit(*_data("ink", 1005, 3, "bde"))
     yield "ink/symbols_large_grown", grown.partial_fit(ink[y == "d"][:4], list("aacc"))
-    many = _symbols(augmenter=steps.InkAugmenter(1), network=True)
+    many = _symbols(augmenter=steps.InkAugmenter(1), network=NETWORK)
     yield "ink/symbols_many_classes", many.fit(ink[:101], np.arange(101))
 
 

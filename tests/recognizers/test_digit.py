@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_digits
+from sklearn.ensemble import BaggingClassifier
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import FeatureUnion
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -104,6 +105,29 @@ def test_long_input_is_read_in_blocks(model, monkeypatch):
     monkeypatch.setattr(_shell, "_CHUNK_SIZE", 1)
     for form in crops, np.array(crops), pd.DataFrame(np.reshape(crops, (51, 64))):
         assert_allclose(model.predict_proba(form), expected, atol=1e-4)
+
+
+def test_an_error_counts_images_from_the_first_block(model, monkeypatch):
+    monkeypatch.setattr(_shell, "_CHUNK_SIZE", 1)
+    with pytest.raises(ValueError, match="Image 40 has shape"):
+        model.predict([*QUERIES[:40], np.zeros((8, 8, 3)), *QUERIES[40:50]])
+
+
+@pytest.mark.parametrize("labels", [(-1, 1), (False, True)])
+def test_a_blank_crop_is_an_error_of_any_two_classes(labels):
+    y = np.where(Y[:40] < 5, *labels)
+    model = DigitClassifier(augmenter=ImageAugmenter(0)).fit(X[:40], y)
+    assert model.score([X[0], X[5], X[0], 0 * X[0]], y[[0, 5, 0, 0]]) == 0.75
+
+
+def test_bagging_keeps_its_columns_when_one_class_has_all_the_weight():
+    rows, y = X[:12].reshape(12, -1), np.arange(12) == 7
+    base = DigitClassifier(augmenter=ImageAugmenter(0))
+    bag = BaggingClassifier(base, 4, max_samples=3, random_state=0).fit(rows, y)
+    lacking = [model for model in bag.estimators_ if not model.class_count_[1]]
+    assert lacking[0].predict_proba(rows).tolist() == [[1, 0]] * 12
+    assert not lacking[0].predict(rows).any()
+    assert_allclose(bag.predict_proba(rows).sum(axis=1), 1)
 
 
 def test_two_classes_reject_what_is_neither():

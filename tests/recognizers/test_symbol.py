@@ -13,13 +13,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn import config_context
 from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
+from sklearn.svm import SVC
 
 import skstroke
 from skstroke import Ink, SymbolClassifier
@@ -342,9 +345,66 @@ def test_weights_settle_conflicting_labels(heavy):
 def test_the_reject_label_suits_the_classes():
     strict = SymbolClassifier(reject_below=1).fit([PLUS, MINUS], [-1, 1])
     with pytest.raises(ValueError, match="-1 is a class"):
-        strict.predict([PLUS])
+        strict.set_params(reject_label=-1).predict([PLUS])
     assert strict.set_params(reject_label=0).predict([PLUS]).dtype.kind == "i"
     assert strict.set_params(reject_label="none").predict([PLUS]).tolist() == ["none"]
+
+
+@pytest.mark.parametrize(
+    ("labels", "rejected"),
+    [([-1, 1], -2), ([False, True], -1), ([0.0, 1.0], -1), (np.uint64([1, 2**63 + 1]), -1)],
+)
+def test_any_numbers_get_a_reject_label_and_stay_exact(labels, rejected):
+    model = SymbolClassifier(reject_below=0.5).fit([PLUS, MINUS], labels)
+    star = [[(0, 0), (9, 9)], [(9, 0), (0, 9)], [(0, 4), (9, 4)]]
+    assert model.predict([PLUS, MINUS, star]).tolist() == [*np.asarray(labels).tolist(), rejected]
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_class_weights_move_the_decision_and_not_the_probabilities(n_classes):
+    # A tenth of one shape has a label of its own, which nothing in the ink gives away.
+    ink, labels = make_symbols(900, n_classes=n_classes - 1, random_state=0, return_X_y=True)
+    is_rare = (labels == labels[0]) & (np.random.default_rng(0).random(900) < 0.1)
+    labels = np.where(is_rare, "rare", "class " + labels.astype(object))
+    weighted = KernelSVC(C=0.05, gamma=0.9, class_weight="balanced")
+    model = SymbolClassifier(classifier=weighted).fit(ink[:600], labels[:600])
+    share = is_rare[:600].mean()
+    assert model.predict_proba(ink[600:])[:, -1].mean() == pytest.approx(share, abs=0.02)
+    assert (model.predict(ink[600:]) == "rare").mean() > 1.5 * share
+
+
+def test_the_offsets_of_class_weights_stay_with_their_classes():
+    names = np.array(list("bcde"))[np.unique(DIGIT_LABELS, return_inverse=True)[1]]
+    model = SymbolClassifier(classifier=KernelSVC(class_weight={"c": 9}), max_stored_samples=0)
+    offsets = model.fit(DIGITS, names).logit_offsets_
+    assert offsets.all()
+    assert model.partial_fit([PLUS], ["a"]).logit_offsets_.tolist() == [0, *offsets]
+
+
+@pytest.mark.parametrize("routing", [False, True])
+def test_weights_reach_the_end_of_a_pipeline(routing):
+    with config_context(enable_metadata_routing=routing):
+        last = KernelSVC().set_fit_request(sample_weight=True) if routing else KernelSVC()
+        model = SymbolClassifier(classifier=make_pipeline(FunctionTransformer(), last))
+        for weights, heavy in ([9, 1, 1], "a"), ([1, 9, 1], "b"):
+            model.fit([PLUS, PLUS, MINUS], list("abc"), sample_weight=weights)
+            assert model.predict([PLUS]) == [heavy]
+
+
+@pytest.mark.parametrize("n_classes", [3, 4])
+def test_scores_of_pairs_are_not_taken_for_those_of_classes(n_classes):
+    ink, labels = make_symbols(24, n_classes=n_classes, random_state=0, return_X_y=True)
+    model = SymbolClassifier(classifier=SVC(decision_function_shape="ovo"))
+    assert model.fit(ink, labels).score(ink, labels) == 1
+
+
+def test_any_classifier_can_vote():
+    model = SymbolClassifier(network=CommitteeClassifier())
+    model.set_params(network__hidden_layer_sizes=[7]).fit(DIGITS, DIGIT_LABELS)
+    assert [layer.shape[1] for layer in model.network_.networks_[0]] == [7, 4]
+    assert model.set_params(network=LogisticRegression()).fit(DIGITS, DIGIT_LABELS).network_.C == 1
+    with pytest.raises(ValueError, match="network, unless it is a classifier, must be"):
+        model.set_params(network=KernelSVC()).fit(DIGITS, DIGIT_LABELS)
 
 
 def test_partial_fit_adds_classes_to_a_large_model(model, without_digits):

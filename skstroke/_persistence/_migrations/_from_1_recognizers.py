@@ -76,7 +76,7 @@ def _shell(state: State, union: Record | None) -> State:
             ("projection", _projection(projection)),
             ("classifier", _margin_classifier(state, n_components)),
         ]
-        state["detector_"] = None
+        state["detector_"], state["logit_offsets_"] = None, np.zeros(len(state["classes_"]))
     return state
 
 
@@ -98,7 +98,8 @@ def _margin_classifier(recognizer: State, n_features: int) -> Record:
     """Take the classifier and the networks out of the recogniser's state."""
     classifier, voter = recognizer.pop("classifier_"), recognizer.pop("network_", None)
     if voter is not None:
-        added = {"n_epochs": 10, "n_features_in_": n_features}
+        sizes = tuple(layer.shape[1] for layer in voter.state["networks_"][0][:-1])
+        added = {"n_epochs": 10, "hidden_layer_sizes": sizes, "n_features_in_": n_features}
         voter = Record("skstroke.neural.CommitteeClassifier", voter.state | added)
     state = {
         "estimator": classifier,
