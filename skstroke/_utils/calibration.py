@@ -7,9 +7,8 @@ Scores that class weights have tilted also need an offset for each class, which 
 import numpy as np
 import pandas as pd
 from scipy.optimize import minimize, minimize_scalar
-from scipy.special import log_softmax, softmax
 
-from skstroke._utils.scores import class_columns
+from skstroke._utils.scores import class_columns, log_softmax
 
 N_FOLDS = 5
 _ENOUGH_HELD_OUT = 2000  # One number needs no more.
@@ -50,7 +49,7 @@ def fit_temperature(
     targets = _targets(labels, scores.shape[1], weights)
 
     def loss(log_temperature: float) -> float:
-        return -(targets * log_softmax(scores / np.exp(log_temperature), axis=1)).sum()
+        return -(targets * log_softmax(scores / np.exp(log_temperature))).sum()
 
     found = minimize_scalar(loss, bounds=_LOG_TEMPERATURE_BOUNDS, options={"xatol": 1e-3})
     return float(np.exp(found.x))
@@ -69,7 +68,7 @@ def fit_temperature_and_offsets(
 
     def loss_and_gradient(point: np.ndarray) -> tuple[float, np.ndarray]:
         logits, offsets = scores / np.exp(point[0]), point[1:]
-        logs = log_softmax(logits + offsets, axis=1)
+        logs = log_softmax(logits + offsets)
         errors = np.exp(logs) * targets.sum(axis=1, keepdims=True) - targets
         prior = offsets / _OFFSET_VARIANCE
         gradient = np.r_[-(errors * logits).sum(), errors.sum(axis=0) + prior]
@@ -94,4 +93,4 @@ def probabilities(
     scores: np.ndarray, temperature: float, offsets: np.ndarray | float = 0.0
 ) -> np.ndarray:
     """Turn the output of `decision_function` into a probability for each class."""
-    return softmax(class_columns(scores) / temperature + offsets, axis=1)
+    return np.exp(log_softmax(class_columns(scores) / temperature + offsets))

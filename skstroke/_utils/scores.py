@@ -15,6 +15,12 @@ def winners(scores: np.ndarray) -> np.ndarray:
     return (scores.ravel() > 0).astype(np.intp) if _is_binary(scores) else scores.argmax(axis=1)
 
 
+def log_softmax(logits: np.ndarray) -> np.ndarray:
+    """Turn each row into log probabilities. SciPy's is slow for one row."""
+    shifted = logits - logits.max(axis=1, keepdims=True)
+    return shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
+
+
 def ranking_scores(model: Any, X: Any) -> np.ndarray | None:
     """Return probabilities, or else decision values, with a column a class; None without either."""
     if hasattr(model, "predict_proba"):

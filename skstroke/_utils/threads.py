@@ -51,7 +51,8 @@ def map_threads(
     An error or Ctrl-C drops the items that have not begun.
     """
     items = list(items)
-    n_threads = thread_count(n_jobs)
+    # Counting the usable cores takes longer than a small item does.
+    n_threads = 1 if len(items) <= 1 and n_jobs == -1 else thread_count(n_jobs)
     if min(n_threads, len(items)) <= 1:
         with single_threaded_blas():
             return [function(item) for item in items]

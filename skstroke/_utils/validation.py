@@ -101,8 +101,10 @@ def encode_labels(y: Any) -> tuple[np.ndarray, np.ndarray]:
     labels, classes = pd.factorize(y, sort=True)
     if y.dtype == object and len({isinstance(label, str) for label in classes}) > 1:
         raise ValueError("y mixes text with other labels. Convert them all to str.")
-    # Repeated, or scikit-learn would suspect that one sample a class is a regression target.
-    check_classification_targets(classes.repeat(3))
+    # Integers and text are always classes, and the check takes a millisecond.
+    if y.dtype.kind not in "biu" and not (len(classes) and isinstance(classes[0], str)):
+        # Repeated, or scikit-learn would suspect that one sample a class is a regression target.
+        check_classification_targets(classes.repeat(3))
     return classes.astype(y.dtype), labels
 
 

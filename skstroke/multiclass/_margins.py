@@ -11,7 +11,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skstroke._utils.fitting import fit_parameters
-from skstroke._utils.scores import class_columns, winners
+from skstroke._utils.scores import class_columns, log_softmax, winners
 from skstroke._utils.validation import (
     FLOATS,
     check_features,
@@ -148,9 +148,7 @@ class MarginClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
 
     def predict_log_proba(self, X: Any) -> np.ndarray:
         """Return log probabilities in the order of the scores. They are not calibrated."""
-        # The exponential of an arcsinh cannot overflow, so SciPy's slower softmax is not needed.
-        evidence = self._evidence(self.decision_function(X))
-        return evidence - np.log(np.exp(evidence).sum(axis=1, keepdims=True))
+        return log_softmax(self._evidence(self.decision_function(X)))
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return probabilities in the order of the scores. They are not calibrated."""

@@ -8,11 +8,12 @@ from itertools import islice, pairwise
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import log_softmax, softmax
+from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from skstroke._utils.scores import log_softmax
 from skstroke._utils.threads import map_cancellably, map_ranges
 from skstroke._utils.validation import (
     check_features,
@@ -129,7 +130,7 @@ class CommitteeClassifier(ClassifierMixin, BaseEstimator):
         logits = np.concatenate(map_ranges(predict, len(points), _CHUNK_SIZE, self.n_jobs))
         if logits.shape[1] != len(self.classes_) or not np.isfinite(logits).all():
             raise ValueError("The stored weights of this model's networks are damaged.")
-        return log_softmax(logits, axis=1)
+        return log_softmax(logits)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return a probability for each of `classes_`."""
