@@ -29,11 +29,16 @@ def search_results(
             if name in candidate:
                 column[row] = candidate[name]
     for metric, table in scores.items():
-        results |= {f"split{k}_test_{metric}": column for k, column in enumerate(table.T)}
-        means = results[f"mean_test_{metric}"] = table.mean(axis=1)
-        results[f"std_test_{metric}"] = table.std(axis=1)
-        results[f"rank_test_{metric}"] = rank_scores(means)
+        results |= score_results(f"test_{metric}", table)
+        results[f"rank_test_{metric}"] = rank_scores(results[f"mean_test_{metric}"])
     return results
+
+
+def score_results(name: str, table: np.ndarray) -> dict[str, np.ndarray]:
+    """Return the columns of `cv_results_` for one table of scores, such as "train_score"."""
+    results = {f"split{k}_{name}": column for k, column in enumerate(table.T)}
+    with np.errstate(invalid="ignore"):  # An infinite score has no deviation.
+        return results | {f"mean_{name}": table.mean(axis=1), f"std_{name}": table.std(axis=1)}
 
 
 def time_results(fit_times: np.ndarray, score_times: np.ndarray) -> dict[str, np.ndarray]:
@@ -97,11 +102,19 @@ class RefittedSearch(MetaEstimatorMixin, BaseEstimator):
         """Return the best estimator's probabilities."""
         return self._call_best("predict_proba", X)
 
-    def score(self, X: Any, y: Any) -> float:
-        """Score the best estimator as the search did."""
+    @available_if(_best_has("predict_log_proba"))
+    def predict_log_proba(self, X: Any) -> np.ndarray:
+        """Return the logarithms of the best estimator's probabilities."""
+        return self._call_best("predict_log_proba", X)
+
+    def score(self, X: Any, y: Any, **params: Any) -> float:
+        """Score the best estimator as the search did. `params` go to the scorer."""
         check_is_fitted(self, "best_estimator_")
-        scorer = check_scoring(self.best_estimator_, self.scoring)
-        score = scorer(self.best_estimator_, self._input_of_best(X), y)
+        scoring = self.scoring
+        if isinstance(scoring, dict | list | tuple | set):  # Only the metric that decided.
+            scoring = scoring[self.refit] if isinstance(scoring, dict) else self.refit
+        scorer = check_scoring(self.best_estimator_, scoring)
+        score = scorer(self.best_estimator_, self._input_of_best(X), y, **params)
         return score[self.refit] if isinstance(score, dict) else score
 
     @property

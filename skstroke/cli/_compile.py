@@ -1,6 +1,7 @@
 """`skstroke compile`."""
 
 import time
+import warnings
 from argparse import Namespace
 from typing import Any
 
@@ -22,7 +23,7 @@ from skstroke.neighbors import (
     tangent_distances,
 )
 from skstroke.preprocessing import InkPreprocessor
-from skstroke.svm import KernelSVC, KernelSVCCV
+from skstroke.svm import SVC, KernelSVC, KernelSVCCV
 from skstroke.tree import TwoingTreeClassifier
 
 
@@ -51,6 +52,9 @@ def _use_svms() -> None:
         for kernel in "rbf", "linear":
             _use(KernelSVC(kernel=kernel, cache_size=10), X, y)
         _use(KernelSVCCV(KernelSVC(multi_class="ovo"), {"C": [1]}, cv=2), X, y)
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):
+        _use(svc := SVC(probability=True), X[:100], y[:100])
+    svc.predict_proba(X[:1])
     _use(TreeDecompositionClassifier(KernelSVC()), X[:100], y[:100])
     _use(TwoingTreeClassifier(), X, y)
 

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse import issparse, vstack
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, _safe_indexing, get_tags, indexable
 from sklearn.utils.metaestimators import available_if
@@ -53,7 +54,8 @@ class _BinaryTasks(MetaClassifier, ABC):
     _columns: list[np.ndarray] | None  # For a precomputed kernel, each task's training samples.
 
     @abstractmethod
-    def _choose_decomposition(self) -> str: ...
+    def get_decomposition(self) -> str:
+        """Return the name of the decomposition, as `fit_decomposition` takes it."""
 
     def fit(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> Self:
         """Fit the binary tasks.
@@ -68,7 +70,7 @@ class _BinaryTasks(MetaClassifier, ABC):
             For a base that takes weights, or a pipeline whose last step does.
         """
         self._check_estimator()
-        decomposition = self._choose_decomposition()
+        decomposition = self.get_decomposition()
         y = validate_data(self, y=check_labels(y))
         shared = fit_shared(self.estimator, X, y, decomposition, sample_weight)
         if shared is None:
@@ -140,9 +142,10 @@ class _BinaryTasks(MetaClassifier, ABC):
         return self._match_decision(odds / odds.sum(axis=1, keepdims=True), self, X)
 
     @property
-    def coef_(self) -> np.ndarray:
-        """The weights of each task, if the base is linear."""
-        return np.vstack([fitted.coef_ for fitted in self.estimators_])
+    def coef_(self) -> Any:
+        """The weights of each task, if the base is linear. They are sparse if the base's are."""
+        parts = [fitted.coef_ for fitted in self.estimators_]
+        return vstack(parts, "csr") if any(map(issparse, parts)) else np.vstack(parts)
 
     def _shared(self) -> Any:
         """Return the base that holds all the tasks, if there is one."""
@@ -243,7 +246,8 @@ class OneVsAllClassifier(_BinaryTasks):
         self.estimator = estimator
         self.n_jobs = n_jobs
 
-    def _choose_decomposition(self) -> str:
+    def get_decomposition(self) -> str:
+        """Return "ova"."""
         return ONE_VS_ALL
 
 
@@ -298,7 +302,8 @@ class OneVsOneClassifier(_BinaryTasks):
         self.aggregation = aggregation
         self.n_jobs = n_jobs
 
-    def _choose_decomposition(self) -> str:
+    def get_decomposition(self) -> str:
+        """Return "ovo" or "ovo_confidence", by `aggregation`."""
         check_option("aggregation", self.aggregation, _RULES)
         return _RULES[self.aggregation]
 

@@ -27,8 +27,8 @@ def fit_shared(estimator: Any, X: Any, y: Any, decomposition: str, sample_weight
     """Return one fitted copy of `estimator` that holds all the tasks, or None if none can."""
     if shares_work(estimator):
         shared = clone(estimator)
-        shared.fit_decomposition(X, y, decomposition, sample_weight=sample_weight)
-        return shared
+        other = shared.fit_decomposition(X, y, decomposition, sample_weight=sample_weight)
+        return shared if other is None else other
     if not _may_share(estimator, decomposition):
         return None
     if sample_weight is not None and get_config()["enable_metadata_routing"]:

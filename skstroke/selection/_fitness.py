@@ -38,7 +38,8 @@ class _Folds:
         X = select(X, candidate.support)
         try:
             if self.native:
-                return np.array(self.native.run(X, [candidate.params])[0], np.float64)
+                (outcomes,) = self.native.run(X, [candidate.params])
+                return np.array([outcome[:3] for outcome in outcomes], np.float64)
             estimator = configure(self.estimator, candidate.params)
             found = cross_validate(
                 estimator, X, self.y, cv=self.splits, scoring=self.scoring, error_score="raise"

@@ -100,6 +100,7 @@ class LibSVC(ClassifierMixin, BaseEstimator):
         """Fit the model."""
         shared = self.get_params().keys() & KernelSVC().get_params().keys()
         check_parameters(KernelSVC(**{name: getattr(self, name) for name in shared}))
+        check_option("kernel", self.kernel, KERNELS)
         check_number("degree", self.degree, integer=True, at_most=np.iinfo(np.intc).max)
         check_option("probability", self.probability, (False, True))
         # Should this fit fail, the old model must not answer for the new number of features.

@@ -1,9 +1,11 @@
-"""From the parameters of `KernelSVC`, which are those of `SVC`, to what the solver takes."""
+"""From the parameters that `KernelSVC` and `SVC` share to what the solver takes."""
 
 import sys
 from typing import Any
 
 import numpy as np
+from joblib import effective_n_jobs
+from scipy.sparse import issparse
 from sklearn.utils.class_weight import compute_class_weight
 
 from skstroke._utils.decomposition import ONE_VS_ALL, VOTES
@@ -13,12 +15,14 @@ from skstroke.svm._solver.problem import Settings
 
 _MAX_STEPS = 100_000_000  # "No limit" must still end where rounding prevents convergence.
 _MAX_COST = 1e30
+_CHUNK = 1 << 16
 
 
 def check_parameters(svm: Any) -> None:
     """Raise a `ValueError` that names the first invalid parameter."""
     check_number("C", svm.C, above=0, at_most=_MAX_COST)
-    check_option("kernel", svm.kernel, KERNELS)
+    if not callable(svm.kernel):
+        check_option("kernel", svm.kernel, KERNELS)
     check_number("degree", svm.degree, integer=True, at_least=0)
     if isinstance(svm.gamma, str):
         check_option("gamma", svm.gamma, ("scale", "auto"))
@@ -34,17 +38,39 @@ def check_parameters(svm: Any) -> None:
         check_option("class_weight", svm.class_weight, (None, "balanced"))
 
 
-def make_kernel(svm: Any, X: np.ndarray) -> Kernel:
-    """Return the kernel for the training set `X`."""
-    gamma = svm.gamma
-    if gamma == "scale":
+def finite_cost(svm: Any) -> float:
+    """Return C, which for `SVC` may be infinite."""
+    return min(float(svm.C), _MAX_COST)
+
+
+def threads(svm: Any) -> int:
+    """Return `n_jobs`, where None stands for that of `joblib.parallel_config`."""
+    return effective_n_jobs(None) if svm.n_jobs is None else svm.n_jobs
+
+
+def make_kernel(svm: Any, X: Any) -> Kernel:
+    """Return the kernel for the training set `X`, which for a callable kernel is its matrix."""
+    name, gamma = "precomputed" if callable(svm.kernel) else str(svm.kernel), svm.gamma
+    if name == "precomputed":
+        gamma = 0.0
+    elif gamma == "scale":
         with np.errstate(over="ignore", invalid="ignore"):  # `Kernel.prepare` refuses such data.
-            variance = X.var(dtype=np.float64)
+            variance = _variance(X)
         gamma = 1 / (X.shape[1] * variance) if 1e-300 < variance < np.inf else 1.0
     elif gamma == "auto":
         gamma = 1 / X.shape[1]
-    origin = choose_origin(svm.kernel, X)
-    return Kernel(str(svm.kernel), float(gamma), int(svm.degree), float(svm.coef0), origin)
+    return Kernel(name, float(gamma), int(svm.degree), float(svm.coef0), choose_origin(name, X))
+
+
+def _variance(X: Any) -> float:
+    """Return `X.var()` in double precision, without a copy of `X`."""
+    values, size = X.data if issparse(X) else X.ravel("K"), X.shape[0] * X.shape[1]
+    mean = values.sum(dtype=np.float64) / size
+    total = (size - len(values)) * mean**2  # Of the zeros that are not stored.
+    for start in range(0, len(values), _CHUNK):
+        deviations = np.subtract(values[start : start + _CHUNK], mean, dtype=np.float64)
+        total += np.einsum("i,i", deviations, deviations)
+    return total / size
 
 
 def make_settings(svm: Any) -> Settings:
@@ -52,10 +78,10 @@ def make_settings(svm: Any) -> Settings:
 
     def report(progress: str) -> None:
         if svm.verbose:
-            print(f"[KernelSVC] {progress}", file=sys.stderr, flush=True)
+            print(f"[{type(svm).__name__}] {progress}", file=sys.stderr, flush=True)
 
     max_steps = _MAX_STEPS if svm.max_iter == -1 else int(svm.max_iter)
-    return Settings(float(svm.tol), max_steps, int(svm.cache_size * 2**20), svm.n_jobs, report)
+    return Settings(float(svm.tol), max_steps, int(svm.cache_size * 2**20), threads(svm), report)
 
 
 def class_weights(class_weight: Any, classes: np.ndarray, labels: np.ndarray) -> np.ndarray:

@@ -1,12 +1,13 @@
-"""The estimator in front of the solver."""
+"""The solver with its own conventions: any decomposition, and probabilities that agree with it."""
 
 import warnings
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.sparse import csr_array
-from sklearn.base import BaseEstimator, ClassifierMixin
+from scipy.sparse import csr_array, issparse
+from scipy.special import log_softmax
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -15,44 +16,47 @@ from skstroke._utils.calibration import (
     fit_temperature,
     fit_temperature_and_offsets,
     held_out_splits,
-    probabilities,
 )
-from skstroke._utils.decomposition import DECOMPOSITIONS, match_tasks
+from skstroke._utils.decomposition import DECOMPOSITIONS, choose, match_tasks
 from skstroke._utils.scores import all_columns, full_decision
 from skstroke._utils.validation import (
     FLOATS,
-    check_features,
     check_labels,
     check_option,
     check_sample_weight,
     encode_labels,
     merge_classes,
 )
-from skstroke.svm._parameters import check_parameters, class_weights, make_kernel, make_settings
+from skstroke.svm._base import BaseSVM, canonical, dense_if_quicker, stack_rows
+from skstroke.svm._parameters import check_parameters, threads
 from skstroke.svm._solver.kernel import Kernel
 from skstroke.svm._solver.model import Model
-from skstroke.svm._solver.path import solve
 from skstroke.svm._solver.problem import Problem, Solution, WarmStart
 
 
-class KernelSVC(ClassifierMixin, BaseEstimator):
+def _keeps_vectors(svm: "KernelSVC") -> bool:
+    return not callable(svm.kernel) and svm.kernel != "precomputed"
+
+
+class KernelSVC(BaseSVM):
     """A support vector classifier that solves all its binary tasks together.
 
     It solves the same problems as :class:`sklearn.svm.SVC`, to the same stopping rule, but shares
-    kernel values among the classes, in fitting and in prediction. `X` must be dense.
+    kernel values among the classes, in fitting and in prediction. `X` may be sparse.
 
     Parameters
     ----------
     C : float, default=1.0
         The cost of a margin violation.
-    kernel : {"rbf", "poly", "linear"}, default="rbf"
-        The kernel function.
+    kernel : {"rbf", "poly", "linear", "sigmoid", "precomputed"} or callable, default="rbf"
+        The kernel function. With "precomputed", `X` has a column for each training sample. A
+        callable takes two sets of samples, of any kind, and returns such a matrix.
     degree : int, default=3
         Of the polynomial kernel, ``(gamma * x @ z + coef0) ** degree``.
     gamma : {"scale", "auto"} or float, default="scale"
         "scale" is ``1 / (n_features * X.var())`` and "auto" is ``1 / n_features``.
     coef0 : float, default=0.0
-        The constant of the polynomial kernel.
+        The constant of the polynomial and sigmoid kernels.
     tol : float, default=1e-3
         The largest violation of the optimality conditions that is left.
     cache_size : float, default=200
@@ -70,7 +74,8 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
     calibrate : bool, default=False
         Enable `predict_proba`, at the cost of one to five more fits on 80% of the samples.
     n_jobs : int or None, default=-1
-        The number of threads; -1 is all the cores that the process may use.
+        The number of threads; -1 is all the cores that the process may use, and None is one
+        unless `joblib.parallel_config` says otherwise.
 
     Attributes
     ----------
@@ -78,8 +83,8 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
         The labels. One whose samples all have zero weight is in no task and is never predicted.
     support_ : ndarray of shape (n_SV,)
         Which training samples are support vectors of any task, grouped by class.
-    support_vectors_ : ndarray of shape (n_SV, n_features)
-        Those samples.
+    support_vectors_ : ndarray or sparse array of shape (n_SV, n_features)
+        Those samples. There are no features if the kernel is precomputed or callable.
     n_support_ : ndarray of shape (n_classes,)
         How many of them each class has.
     dual_coef_ : sparse array of shape (n_tasks, n_SV)
@@ -117,13 +122,17 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
     array([8, 9, 8])
     """
 
+    _TRANSIENT = "temperature_", "logit_offsets_", "_first_samples"
+
     logit_offsets_: np.ndarray
+    # All that `partial_fit` was given, for as long as only one class has any weight.
+    _first_samples: tuple[Any, np.ndarray, np.ndarray]
 
     def __init__(
         self,
         *,
         C: float = 1.0,
-        kernel: str = "rbf",
+        kernel: str | Callable[[Any, Any], Any] = "rbf",
         degree: int = 3,
         gamma: float | str = "scale",
         coef0: float = 0.0,
@@ -150,7 +159,7 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
         self.calibrate = calibrate
         self.n_jobs = n_jobs
 
-    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit the model. `sample_weight` multiplies `C` for each sample."""
         return self.fit_decomposition(X, y, self.multi_class, sample_weight)
 
@@ -158,21 +167,17 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
         self, X: Any, y: Any, decomposition: str, sample_weight: ArrayLike | None = None
     ) -> Self:
         """Fit with another decomposition than `multi_class`, as the meta-estimators ask to."""
-        check_parameters(self)
+        self._check_parameters()
         check_option("decomposition", decomposition, DECOMPOSITIONS)
-        # Should this fit fail, the old model must not answer for the new number of features.
-        for name in "_model", "classes_", "temperature_", "logit_offsets_":
-            self.__dict__.pop(name, None)
-        X, y = validate_data(self, X, check_labels(y), dtype=FLOATS, order="C")
+        self._forget()
+        X, y = self._check_training_set(X, y)
         classes, labels = encode_labels(y)
-        sample_weight = check_sample_weight(sample_weight, len(y))
-        weights = sample_weight * class_weights(self.class_weight, classes, labels)
-        problem = Problem(np.arange(len(y)), labels, weights, decomposition)
-        kernel = make_kernel(self, X)
-        solution = solve(problem, X, kernel, self.C, make_settings(self))
-        self._adopt(X, classes, kernel, problem, solution)
-        return self._calibrate(X, problem, sample_weight)
+        if len(classes) < 2:
+            raise ValueError("Training needs at least two classes; got 1 class.")
+        weights = check_sample_weight(sample_weight, len(y))
+        return self._fit(X, classes, labels, weights, decomposition)
 
+    @available_if(_keeps_vectors)
     def partial_fit(
         self, X: Any, y: Any, classes: ArrayLike | None = None, sample_weight: Any = None
     ) -> Self:
@@ -182,17 +187,40 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
         it stands. That comes close to a fit on all samples but does not equal it. The kernel and
         the calibration stay as they are, `support_` then counts from the old support vectors on
         through `X`, and `classes` is accepted only for scikit-learn's sake.
+
+        Until a second class comes, all samples are kept and the one class is predicted.
         """
-        if not hasattr(self, "classes_"):
-            return self.fit(X, y, sample_weight)
-        check_parameters(self)
+        self._check_parameters()
+        is_first = not hasattr(self, "classes_")
+        X, y = validate_data(
+            self, X, check_labels(y), accept_sparse="csr", dtype=FLOATS, order="C", reset=is_first
+        )
+        X, weights = canonical(X), check_sample_weight(sample_weight, len(y))
+        if is_first:
+            return self._fit_first_samples(X, y, weights)
+        known = merge_classes(self.classes_, y)
+        if hasattr(self, "_first_samples"):
+            old_X, old_y, old_weights = self._first_samples
+            return self._fit_first_samples(
+                stack_rows(old_X, X), np.r_[old_y, y], np.r_[old_weights, weights]
+            )
+        return self._grow(X, y, weights, known)
+
+    def _fit_first_samples(self, X: Any, y: np.ndarray, weights: np.ndarray) -> Self:
+        classes, labels = encode_labels(y)
+        self._fit(X, classes, labels, weights, self.multi_class)
+        self.__dict__.pop("_first_samples", None)
+        if len(self._trained) == 1:
+            self._first_samples = X.copy(), y.copy(), weights.copy()
+        return self
+
+    def _grow(self, X: Any, y: np.ndarray, weights: np.ndarray, known: np.ndarray) -> Self:
+        """Solve again on the support vectors and new samples, whose classes are all `known`."""
         if self.class_weight == "balanced":
             raise ValueError('partial_fit needs class_weight as a dict, and not "balanced".')
-        X, y = validate_data(self, X, check_labels(y), dtype=FLOATS, order="C", reset=False)
-        old, known = self._model, merge_classes(self.classes_, y)
+        old = self._model
         old_classes = known.searchsorted(self.classes_)
         labels = np.concatenate([old_classes.repeat(self.n_support_), known.searchsorted(y)])
-        weights = check_sample_weight(sample_weight, len(y))
         if isinstance(self.class_weight, dict):
             weights = weights * np.array([self.class_weight.get(label, 1.0) for label in y])
         weights = np.concatenate([self._support_weights, weights])
@@ -210,32 +238,42 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
             warm_start = WarmStart(
                 tasks.repeat(np.diff(old.coefs.offsets)), rows, old.coefs.values, biases
             )
-        X = np.concatenate([old.vectors, X], dtype=old.vectors.dtype)
-        solution = solve(problem, X, old.kernel, self.C, make_settings(self), warm_start)
+        X = stack_rows(old.vectors, X)
+        # Only dense samples can be measured from another origin than zero.
+        values = X.toarray() if issparse(X) and old.kernel.origin.any() else dense_if_quicker(X)
+        solution = self._solve(problem, values, old.kernel, warm_start)
         self._adopt(X, known, old.kernel, problem, solution)
         if hasattr(self, "logit_offsets_"):
             self.logit_offsets_ = np.bincount(old_classes, self.logit_offsets_, len(known))
         return self
 
+    def _check_parameters(self) -> None:
+        check_parameters(self)
+
     def _adopt(
-        self,
-        X: np.ndarray,
-        classes: np.ndarray,
-        kernel: Kernel,
-        problem: Problem,
-        solution: Solution,
+        self, X: Any, classes: np.ndarray, kernel: Kernel, problem: Problem, solution: Solution
     ) -> Self:
-        """Set the fitted attributes from `solution`."""
-        warn_unless_converged(solution.converged)
+        self._warn_unless_converged(solution.converged)
         support, self._model = Model.from_solution(X, kernel, problem, solution)
-        self.classes_, self._trained, self.n_features_in_ = classes, problem.classes, X.shape[1]
+        self.classes_, self._trained = classes, problem.classes
+        if not hasattr(self, "_reference"):
+            self.n_features_in_ = X.shape[1]
         self.support_, self._support_weights = problem.rows[support], problem.weights[support]
         labels = problem.classes.repeat(problem.class_sizes)
         self.n_support_ = np.bincount(labels[support], minlength=len(classes))
         self.n_iter_ = solution.n_steps
         return self
 
-    def _calibrate(self, X: np.ndarray, whole: Problem, sample_weight: np.ndarray) -> Self:
+    def _warn_unless_converged(self, converged: np.ndarray) -> None:
+        if n_short := np.count_nonzero(~converged):
+            warnings.warn(
+                f"{n_short} of {len(converged)} binary tasks stopped before reaching tol. "
+                "Scale the features, for example with StandardScaler, or raise max_iter or tol.",
+                ConvergenceWarning,
+                stacklevel=6,
+            )
+
+    def _calibrate(self, X: Any, whole: Problem, sample_weight: np.ndarray) -> Self:
         """Fit the probabilities on held-out samples, counted without their class weights."""
         if not self.calibrate:
             return self
@@ -246,9 +284,8 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
             part = Problem(
                 whole.rows[train], labels[train], whole.weights[train], whole.decomposition
             )
-            solution = solve(part, X, kernel, self.C, make_settings(self))
-            _, model = Model.from_solution(X, kernel, part, solution)
-            parts.append(model.scores(X[whole.rows[test]], self.n_jobs))
+            _, model = Model.from_solution(X, kernel, part, self._solve(part, X, kernel))
+            parts.append(model.scores(X[whole.rows[test]], threads(self)))
         held_out = np.concatenate([labels[:0], *(test for _, test in splits)])
         scores, weights = np.concatenate(parts or [np.empty(0)]), sample_weight[whole.rows]
         evidence = scores, labels[held_out], weights[held_out]
@@ -260,47 +297,58 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
         self.logit_offsets_ = offsets
         return self
 
-    def decision_function(self, X: ArrayLike) -> np.ndarray:
+    def decision_function(self, X: Any) -> np.ndarray:
         """Return a score for each class, or for two classes one that favours the second.
 
         One-vs-all gives margins. One-vs-one gives votes, plus a fraction that breaks ties.
         """
-        return full_decision(self._scores(X), self._trained, len(self.classes_))
+        scores = self._scores(X)
+        if len(self.classes_) == 1:
+            return np.ones((len(scores), 1))
+        return full_decision(scores, self._trained, len(self.classes_))
 
-    def predict(self, X: ArrayLike) -> np.ndarray:
+    def predict(self, X: Any) -> np.ndarray:
         """Return the class with the highest score."""
         X = self._check_features(X)
-        columns = self._model.choose(X, self.n_jobs)
+        columns = self._model.choose(X, threads(self))
         return self.classes_[self._trained[columns]]
 
+    def _choose(self, n_classes: int, margins: np.ndarray) -> np.ndarray:
+        return choose(self.multi_class, n_classes, margins)
+
     @available_if(lambda self: self.calibrate)
-    def predict_proba(self, X: ArrayLike) -> np.ndarray:
+    def predict_proba(self, X: Any) -> np.ndarray:
         """Return a probability for each class. Only with ``calibrate=True``.
 
         The likeliest class is that of `predict`, unless `class_weight` moves the decision.
         """
+        return np.exp(self.predict_log_proba(X))
+
+    @available_if(lambda self: self.calibrate)
+    def predict_log_proba(self, X: Any) -> np.ndarray:
+        """Return the logarithms of `predict_proba`, which stay finite where that rounds to 0."""
         check_is_fitted(self, "temperature_", msg="Fit this %(name)s with calibrate=True first.")
-        scores = all_columns(self._scores(X), self._trained, len(self.classes_))
-        return probabilities(scores, self.temperature_, self.logit_offsets_)
+        scores = self._scores(X)
+        if len(self.classes_) == 1:
+            return np.zeros((len(scores), 1))
+        scores = all_columns(scores, self._trained, len(self.classes_))
+        return log_softmax(scores / self.temperature_ + self.logit_offsets_, axis=1)
 
     def _scores(self, X: Any) -> np.ndarray:
         X = self._check_features(X)
-        return self._model.scores(X, self.n_jobs)
-
-    def _check_features(self, X: Any) -> np.ndarray:
-        if not hasattr(self, "_model"):
-            check_is_fitted(self, "classes_")
-        return check_features(self, X)
+        return self._model.scores(X, threads(self))
 
     @property
-    def support_vectors_(self) -> np.ndarray:
+    def support_vectors_(self) -> Any:
         """The support vectors of all tasks."""
+        if self._model.kernel.name == "precomputed":
+            return np.empty((len(self.support_), 0))
         return self._model.vectors
 
     @property
     def dual_coef_(self) -> csr_array:
         """The signed coefficient of each support vector in each task."""
-        return self._model.coefs.as_matrix(len(self._model.vectors))
+        return self._model.coefs.as_matrix(len(self.support_))
 
     @property
     def intercept_(self) -> np.ndarray:
@@ -313,27 +361,3 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
         if (weights := self._model.weights) is None:
             raise AttributeError("coef_ is only available with a linear kernel.")
         return weights
-
-    def __getstate__(self) -> dict[str, Any]:
-        state = dict(super().__getstate__())
-        if "_model" in state:
-            state["_model"] = self._model.to_arrays()
-        return state
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(dict(state))
-        if "_model" in state:
-            self._model = Model.from_arrays(
-                state["_model"], len(self._trained), self.n_features_in_
-            )
-
-
-def warn_unless_converged(converged: np.ndarray) -> None:
-    """Warn if any task stopped short of the tolerance."""
-    if n_short := np.count_nonzero(~converged):
-        warnings.warn(
-            f"{n_short} of {len(converged)} binary tasks stopped before reaching tol. "
-            "Scale the features, for example with StandardScaler, or raise max_iter or tol.",
-            ConvergenceWarning,
-            stacklevel=4,
-        )

@@ -26,6 +26,7 @@ from skstroke.datasets import make_symbols
 from skstroke.features import HBF49
 from skstroke.multiclass import OneVsAllClassifier, OneVsOneClassifier, _binary_tasks
 from skstroke.svm import KernelSVC
+from tests.svm import naive
 
 SummedPairs = partial(OneVsOneClassifier, aggregation="confidence")
 each_meta = pytest.mark.parametrize(
@@ -65,6 +66,20 @@ class ClassCentred(TransformerMixin, BaseEstimator):
 )
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
+
+
+@pytest.mark.parametrize("meta", [OneVsAllClassifier, OneVsOneClassifier])
+@pytest.mark.parametrize("kernel", ["linear", "precomputed"])
+def test_sparse_and_precomputed_input_take_the_shared_route(meta, kernel):
+    X, y = naive.sparse_classes()
+    X = (X @ X[:200].T).toarray() if kernel == "precomputed" else X
+    shared, cloned = (
+        meta(base(kernel=kernel, tol=1e-6)).fit(X[:200], y[:200]) for base in (KernelSVC, SVC)
+    )
+    assert len(shared.estimators_) == 1
+    assert_allclose(shared.decision_function(X), cloned.decision_function(X), atol=1e-3)
+    if kernel == "linear":
+        assert_allclose(shared.coef_.toarray(), cloned.coef_.toarray(), atol=1e-3)
 
 
 def test_one_vs_all_equals_scikit_learns():

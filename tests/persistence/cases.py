@@ -4,14 +4,16 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics.pairwise import laplacian_kernel
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.pipeline import FeatureUnion, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from skstroke import DigitClassifier, Ink, SymbolClassifier, features, image, neighbors
+from skstroke import DigitClassifier, Ink, SymbolClassifier, features, image, neighbors, svm
 from skstroke import preprocessing as steps
 from skstroke.datasets import make_symbols
 from skstroke.multiclass import OneVsAllClassifier, OneVsOneClassifier, TreeDecompositionClassifier
@@ -79,6 +81,8 @@ def in_form(kind, arrays):
         return arrays["table"] @ _samples(tuple(np.arange(24) % 4), 0)["table"].T
     if kind in ("images", "scans", "scribbles"):
         return arrays[kind]
+    if kind == "sparse":
+        return csr_array(arrays["table"] * (np.abs(arrays["table"]) > 1))
     rows = arrays["table" if "table" in kind else "images"]
     rows = rows.reshape(len(rows), -1)
     return pd.DataFrame(rows).add_prefix("x") if kind.startswith("named") else rows
@@ -193,6 +197,12 @@ def _table_cases():
         "svc_poly": KernelSVC(kernel="poly", degree=2, coef0=1, multi_class="ovo"),
         "svc_linear_ovo": KernelSVC(kernel="linear", multi_class="ovo", calibrate=True),
         "svc_calibrated": KernelSVC(calibrate=True, class_weight="balanced", gamma="auto"),
+        "svc_sigmoid": KernelSVC(kernel="sigmoid", gamma=0.02),
+        "svc_callable": KernelSVC(kernel=laplacian_kernel),
+        "drop_in": svm.SVC(class_weight=weights, break_ties=True),
+        "drop_in_probability": svm.SVC(kernel="linear", probability=True, random_state=0),
+        "drop_in_callable": svm.SVC(kernel=laplacian_kernel, decision_function_shape="ovo"),
+        "ova_drop_in": OneVsAllClassifier(svm.SVC()),
         "libsvm": LibSVC(random_state=0),
         "libsvm_linear": LibSVC(kernel="linear", probability=False, class_weight=weights),
         "libsvm_poly": LibSVC(kernel="poly", degree=2, random_state=0),
@@ -229,6 +239,12 @@ def _table_cases():
     yield "table/svc_grown", KernelSVC().fit(X[y > "a"], y[y > "a"]).partial_fit(X[:5], y[:5])
     yield "table/svc_unfitted", KernelSVC(C=3)
     yield _case("gram", "ovo", OneVsOneClassifier(SVC(kernel="precomputed")))
+    yield "table/svc_one_class", KernelSVC().partial_fit(X[y == "a"], y[y == "a"])
+    yield _case("table", "drop_in_two_classes", svm.SVC(kernel="poly"), 24, 2)
+    yield _case("gram", "svc", KernelSVC(kernel="precomputed"))
+    yield _case("gram", "drop_in", svm.SVC(kernel="precomputed"))
+    yield _case("sparse", "svc", KernelSVC())
+    yield _case("sparse", "drop_in_linear", svm.SVC(kernel="linear"))
     yield _case("named_table", "svc", KernelSVC())
     named = TreeDecompositionClassifier(LogisticRegression(), criterion="twoing", **tree)
     yield _case("named_table", "decomposition", named)

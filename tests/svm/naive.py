@@ -3,6 +3,7 @@
 from itertools import combinations
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 from scipy.special import expit
 from sklearn.datasets import make_classification
@@ -19,6 +20,13 @@ def classes(n_samples=300, n_classes=4, n_features=6, seed=0, **options):
         **options,
     )
     return X / X.std(), y
+
+
+def sparse_classes(n_samples=300, n_classes=3):
+    """Return counts that are too sparse to be worth making dense."""
+    rng, y = np.random.default_rng(0), np.arange(n_samples) % n_classes
+    X = rng.poisson(0.06 * rng.random((n_classes, 300))[y])
+    return csr_array(X / 3), y
 
 
 def kernel(A, B, name, gamma, degree=3, coef0=0.0):

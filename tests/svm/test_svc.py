@@ -9,9 +9,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.sparse import csc_array, csr_array
+from sklearn.base import clone
 from sklearn.datasets import make_blobs
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.feature_selection import RFE
+from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skstroke._utils.calibration import fit_temperature, held_out_splits, probabilities
@@ -19,7 +22,8 @@ from skstroke.svm import KernelSVC
 from tests.svm import naive
 
 LOOSER_THAN_THE_CHECK = {
-    "check_sample_weight_equivalence_on_dense_data": "Holds only within tol, as for SVC."
+    f"check_sample_weight_equivalence_on_{form}_data": "Holds only within tol, as for SVC."
+    for form in ("dense", "sparse")
 }
 
 
@@ -42,6 +46,7 @@ def test_scores_probabilities_and_predictions_agree(n_classes, multi_class):
     assert_array_equal(proba.argmax(axis=1), winners)
     assert_array_equal(model.classes_[winners], model.predict(X))
     assert_allclose(proba.sum(axis=1), 1)
+    assert_allclose(model.predict_log_proba(X), np.log(proba))
 
 
 def test_the_temperature_suits_new_samples_and_not_the_training_set():
@@ -129,6 +134,80 @@ def test_partial_fit_can_teach_a_class_that_had_no_weight():
     model = KernelSVC().fit(X, y, y != 1).partial_fit(X[y == 0], y[y == 0])
     assert model.n_support_[1] == 0
     assert model.partial_fit(X[y == 1], y[y == 1]).score(X, y) > 0.9
+
+
+@pytest.mark.parametrize("form", [np.asarray, csr_array])
+@pytest.mark.parametrize("multi_class", ["ova", "ovo"])
+def test_partial_fit_keeps_all_samples_until_a_second_class_comes(form, multi_class):
+    X, y = naive.classes()
+    X, y = X[np.argsort(y)], np.array(["b", "a", "cc", "d"])[np.sort(y)]
+    model = KernelSVC(calibrate=True, multi_class=multi_class, class_weight={"a": 2, "b": 1})
+    for batch in slice(1), slice(1, 40):
+        samples = X[batch].copy()
+        model = pickle.loads(pickle.dumps(model)).partial_fit(form(samples), y[batch])
+        samples[:] = 0
+        assert_array_equal(model.predict(X[:2]), ["b", "b"])
+        assert_array_equal(model.predict_proba(X[:2]), [[1], [1]])
+        assert model.decision_function(X[:2]).shape == (2, 1)
+    model.partial_fit(form(X[40:200]), y[40:200])
+    assert_array_equal(
+        model.predict_proba(X), clone(model).fit(form(X[:200]), y[:200]).predict_proba(X)
+    )
+    assert model.partial_fit(form(X[200:]), y[200:]).score(X, y) > 0.7
+
+
+@pytest.mark.parametrize("kernel", ["linear", "rbf"])
+@pytest.mark.parametrize("offset", [0, 1])
+def test_partial_fit_of_sparse_samples(kernel, offset):
+    X, y = naive.sparse_classes()
+    first = X[:20].toarray() + offset  # Without zeros, it is solved as an array.
+    model = KernelSVC(kernel=kernel, tol=1e-6)
+    found, expected = (
+        clone(model).fit(form(first), y[:20]).partial_fit(form(X[20:].toarray()), y[20:])
+        for form in (csr_array, np.asarray)
+    )
+    assert isinstance(found.support_vectors_, csr_array)
+    assert_allclose(found.decision_function(X), expected.decision_function(X), atol=1e-3)
+
+
+@pytest.mark.parametrize("kernel", ["linear", "poly", "rbf", "sigmoid"])
+def test_sparse_and_dense_samples_in_any_mix(kernel):
+    X, y = naive.sparse_classes()
+    X = X.toarray()
+    model = KernelSVC(kernel=kernel, gamma=0.02 if kernel == "sigmoid" else "scale", tol=1e-6)
+    rows, columns = np.nonzero(X)
+    # Each value in two halves.
+    halves = np.repeat(X[rows, columns] / 2, 2), np.repeat(columns, 2), 2 * csr_array(X).indptr
+    repeated = csr_array(halves, X.shape)
+    expected = clone(model).fit(X, y).decision_function(X)
+    for first, second in (repeated, X), (X, repeated), (csc_array(X), repeated):
+        assert_allclose(model.fit(first, y).decision_function(second), expected, atol=1e-3)
+    assert repeated.nnz == 2 * len(rows)
+
+
+@pytest.mark.parametrize("multi_class", ["ova", "ovo"])
+def test_a_precomputed_or_callable_kernel_gives_the_built_in_ones_model(multi_class):
+    X, y = naive.classes()
+    model = KernelSVC(gamma=1 / 6, tol=1e-6, calibrate=True, multi_class=multi_class)
+    expected = model.fit(X[:200], y[:200]).predict_proba(X[200:])
+    for kernel, samples in ("precomputed", rbf_kernel(X, X[:200])), (rbf_kernel, X.tolist()):
+        model.set_params(kernel=kernel).fit(samples[:200], y[:200])
+        restored = pickle.loads(pickle.dumps(model))
+        assert_allclose(restored.predict_proba(samples[200:]), expected, atol=1e-3)
+        assert not hasattr(model, "partial_fit")
+
+
+@pytest.mark.parametrize(
+    ("kernel", "message"),
+    [
+        ("precomputed", "square"),
+        (lambda A, B: A, "kernel must return"),
+        (lambda A, B: A @ B.T * np.nan, "kernel contains NaN"),
+    ],
+)
+def test_a_bad_kernel_matrix_is_named(kernel, message):
+    with pytest.raises(ValueError, match=message):
+        KernelSVC(kernel=kernel).fit(*naive.classes())
 
 
 def test_changing_parameters_or_data_after_the_fit_changes_nothing():

@@ -39,6 +39,10 @@ def _kernel_svc(state: dict[str, Any]) -> dict[str, Any]:
     return _all_classes_trained(state)
 
 
+def _kernel_svc_cv(state: dict[str, Any]) -> dict[str, Any]:
+    return state | {"error_score": "raise", "return_train_score": False}
+
+
 def _no_class_weights(state: dict[str, Any]) -> dict[str, Any]:
     return state | ({"_has_class_weights": False} if "classes_" in state else {})
 
@@ -61,5 +65,6 @@ _STATES: dict[str, Callable[[dict[str, Any]], dict[str, Any]]] = {
     "skstroke.multiclass.TreeDecompositionClassifier": _no_class_weights,
     "skstroke.neighbors.AssociativeMemoryClassifier": _associative_memory,
     "skstroke.svm.KernelSVC": _kernel_svc,
+    "skstroke.svm.KernelSVCCV": _kernel_svc_cv,
     "skstroke.svm.LibSVC": _all_classes_trained,
 }

@@ -1,12 +1,11 @@
 """The solver's entry points: one setting, or a path of settings with warm starts."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
 
-from skstroke._utils.decomposition import choose
 from skstroke.svm._solver.blocks import make_blocks
 from skstroke.svm._solver.expansion import SparseCoefs
 from skstroke.svm._solver.kernel import Kernel, KernelData
@@ -103,24 +102,25 @@ def predict_along_path(
     data: KernelData,
     problem: Problem,
     solutions: Sequence[Solution],
+    choose: Callable[[int, np.ndarray], np.ndarray],
     n_jobs: int | None,
 ) -> np.ndarray:
     """Return the class of each of `X[test]`, with a row for each of the `solutions` of a path.
 
-    One pass over the samples serves all solutions. If `data` has a cached matrix, it must be that
-    of all of `X`.
+    One pass over the samples serves all solutions. `choose(n_classes, margins)` picks the classes.
+    If `data` has a cached matrix, it must be that of all of `X`.
     """
     # A separable task stays as it is when C rises, so only those that took steps are scored again.
     changes = [np.flatnonzero(solution.n_steps) for solution in solutions[1:]]
     joined = join_solutions([solutions[0], *map(Solution.take, solutions[1:], changes)])
-    decomposition, n_classes = problem.decomposition, len(problem.classes)
+    n_classes = len(problem.classes)
 
     def choices(margins: np.ndarray) -> np.ndarray:
         current, later = margins[: problem.coding.n_tasks], margins[problem.coding.n_tasks :]
-        chosen = [choose(decomposition, n_classes, current)]
+        chosen = [choose(n_classes, current)]
         for tasks in changes:
             current[tasks], later = later[: len(tasks)], later[len(tasks) :]
-            chosen.append(choose(decomposition, n_classes, current))
+            chosen.append(choose(n_classes, current))
         return np.array(chosen).T
 
     offsets, centers, values = joined.coefs

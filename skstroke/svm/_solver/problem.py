@@ -58,8 +58,6 @@ class Problem(Tasks):
         self.classes, self.decomposition = np.flatnonzero(counts), decomposition
         if not len(order):
             raise ValueError("class_weight leaves no sample with a weight above zero.")
-        if labels.min() == labels.max():
-            raise ValueError("Training needs at least two classes; got 1 class.")
         coding = encode(decomposition, len(self.classes))
         super().__init__(rows[order], weights[order], counts[self.classes], coding)
 
