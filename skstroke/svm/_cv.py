@@ -27,15 +27,8 @@ from skstroke._utils.search import (
 )
 from skstroke._utils.validation import encode_labels
 from skstroke.svm._base import BaseSVM, stack_rows
-from skstroke.svm._folds import (
-    META_ESTIMATORS,
-    FoldScorer,
-    Outcome,
-    run_jobs,
-    take_metadata,
-    take_samples,
-)
-from skstroke.svm._metadata import Metadata, route_metadata
+from skstroke.svm._folds import META_ESTIMATORS, FoldScorer, Outcome, run_jobs, take_samples
+from skstroke.svm._metadata import Metadata, route_metadata, take_metadata
 
 
 class KernelSVCCV(RefittedSearch):

@@ -332,12 +332,12 @@ intercept_, probA_, probB_, n_iter_, fit_status_, shape_fit_, n_features_in_, fe
     @property
     def coef_(self) -> Any:
         """The weights of each pair, if the kernel is linear. They cannot be changed."""
-        if self.kernel != "linear":
-            raise AttributeError("coef_ is only available when using a linear kernel")
         return self._coef
 
     @cached_property
     def _coef(self) -> Any:
+        if self._model.weights is None:
+            raise AttributeError("coef_ is only available when using a linear kernel")
         weights = self._sign * self._model.weights
         weights = as_sparse(weights) if self._is_sparse else weights
         (weights.data if self._is_sparse else weights).flags.writeable = False

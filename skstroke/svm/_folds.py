@@ -33,6 +33,7 @@ from skstroke._utils.validation import (
 from skstroke.multiclass import OneVsAllClassifier, OneVsOneClassifier
 from skstroke.svm._base import BaseSVM, canonical, count_samples, dense_if_quicker
 from skstroke.svm._drop_in import SVC
+from skstroke.svm._metadata import take_metadata
 from skstroke.svm._parameters import (
     class_weights,
     finite_cost,
@@ -312,17 +313,6 @@ def take_samples(X: Any, rows: np.ndarray, columns: np.ndarray | None) -> Any:
     return _safe_indexing(
         _safe_indexing(X if issparse(X) else np.asarray(X), rows), columns, axis=1
     )
-
-
-def take_metadata(params: Mapping[str, Any], n_samples: int, rows: np.ndarray) -> dict[str, Any]:
-    """Return `params`, with only some `rows` of each that has an entry for every sample."""
-
-    def take(value: Any) -> Any:
-        is_sequence = isinstance(value, list | tuple) or len(getattr(value, "shape", ())) > 0
-        is_per_sample = is_sequence and count_samples(value) == n_samples
-        return _safe_indexing(value, rows) if is_per_sample else value
-
-    return {name: take(value) for name, value in params.items()}
 
 
 def _plain_svm(model: Any) -> BaseSVM | None:

@@ -1,15 +1,18 @@
 """Where the arguments of a search's `fit` go, with or without scikit-learn's metadata routing."""
 
 import warnings
+from collections.abc import Mapping
 from inspect import signature
 from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn import get_config
 from sklearn.pipeline import Pipeline
+from sklearn.utils import _safe_indexing
 from sklearn.utils.metadata_routing import get_routing_for_object, process_routing
 
 from skstroke._utils.validation import check_sample_weight
+from skstroke.svm._base import count_samples
 
 
 class Metadata(NamedTuple):
@@ -41,6 +44,17 @@ def route_metadata(
     if (weights := last.get("sample_weight")) is not None:
         weights = check_sample_weight(weights, n_samples)
     return Metadata(split, fit, head, weights, score)
+
+
+def take_metadata(params: Mapping[str, Any], n_samples: int, rows: np.ndarray) -> dict[str, Any]:
+    """Return `params`, with only some `rows` of each that has an entry for every sample."""
+
+    def take(value: Any) -> Any:
+        is_sequence = isinstance(value, list | tuple) or len(getattr(value, "shape", ())) > 0
+        is_per_sample = is_sequence and count_samples(value) == n_samples
+        return _safe_indexing(value, rows) if is_per_sample else value
+
+    return {name: take(value) for name, value in params.items()}
 
 
 def _as_requested(search: Any, params: dict[str, Any]) -> tuple[dict[str, Any], ...]:

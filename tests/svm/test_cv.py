@@ -272,6 +272,8 @@ def test_a_scorer_that_takes_no_weights_is_given_none():
 @pytest.mark.parametrize("in_pipeline", [False, True])
 @pytest.mark.parametrize("has_scorer", [False, True])
 def test_metadata_routing(in_pipeline, has_scorer):
+    if in_pipeline and not has_scorer and sklearn.__version__.startswith("1.7."):
+        pytest.skip("here, GridSearchCV too cannot route to a pipeline's own score")
     X, y = naive.classes()
     fit = {"groups": np.arange(300) % 2, "cost": 1 + 9 * (y == 0), "sample_weight": 1 + y}
     with sklearn.config_context(enable_metadata_routing=True):

@@ -19,6 +19,7 @@ from sklearn.metrics import log_loss
 from sklearn.metrics.pairwise import laplacian_kernel
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
+from sklearn.utils import estimator_html_repr
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import skstroke
@@ -117,6 +118,12 @@ def test_the_converted_the_pickled_and_the_saved_model_are_equal(kernel, form, n
     assert_alike(model, pickle.loads(pickle.dumps(model)), new, 0)
     skstroke.save(model, tmp_path / "model")
     assert_alike(model, skstroke.load(tmp_path / "model"), new, 0)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("kernel", ["rbf", "linear", "precomputed"])
+def test_a_notebook_can_show_it(kernel):
+    assert "SVC" in estimator_html_repr(SVC(kernel=kernel).fit(*data(kernel)[:2]))
 
 
 def test_libsvm_is_never_called(monkeypatch):
