@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.svm import SVC
 
 from skstroke.svm import KernelSVC
-from skstroke.svm._solver import stages
+from skstroke.svm._solver import path, stages
 from skstroke.svm._solver.kernel_cache import SMALL_GRAM
 from tests.svm import naive
 
@@ -82,7 +82,7 @@ ROUTES = {
 
 @pytest.fixture
 def seen(monkeypatch):
-    """Collect the names of the routes that fits take."""
+    """Make even few tasks share their scans, and collect the names of the routes that they take."""
     routes, states = set(), {}
     advance_tasks, map_cancellably = stages.advance_tasks, stages.map_cancellably
 
@@ -103,6 +103,7 @@ def seen(monkeypatch):
         routes.add("cancellable")
         return map_cancellably(*arguments)
 
+    monkeypatch.setattr(path, "are_few", lambda *_: False)
     monkeypatch.setattr(stages, "advance_tasks", advance)
     monkeypatch.setattr(stages, "map_cancellably", map_and_note)
     return routes
@@ -167,6 +168,7 @@ def test_parameters_mean_what_they_do_in_svc(class_weight, gamma):
 
 @pytest.mark.parametrize("n_samples", [300, 3000])
 def test_a_small_problem_goes_on_after_a_pause(n_samples, monkeypatch):
+    monkeypatch.setattr(path, "are_few", lambda *_: False)
     monkeypatch.setattr(stages, "_WORK_BETWEEN_PAUSES", 200 * n_samples)
     X, y = naive.classes(n_samples, 3)
     model = KernelSVC(C=5, gamma=0.3).fit(X, y)

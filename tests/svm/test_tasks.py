@@ -1,11 +1,15 @@
 """Tasks that are solved on their own: any kernel, sparse samples, and matrices that do not fit."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse import csr_array, random_array
+from sklearn.datasets import load_breast_cancer, load_wine
 from sklearn.svm import SVC
 
+from skstroke.svm._solver.active_matrix import ActiveMatrix, whole_matrix
 from skstroke.svm._solver.blocks import make_blocks
 from skstroke.svm._solver.kernel import Kernel, choose_origin
 from skstroke.svm._solver.path import solve
@@ -41,6 +45,7 @@ def fit(X, y, parameters, C=2.0, weights=None, memory=200 << 20, n_jobs=2, decom
 
 
 def assert_optimal(problem, coefs, gram, y, costs):
+    costs = np.asarray(costs, float)
     for task, coef in enumerate(coefs):
         signs = problem.coding.task_signs(task, y.max() + 1)[y]
         lower, upper = np.minimum(signs * costs, 0), np.maximum(signs * costs, 0)
@@ -59,7 +64,7 @@ def test_blocks(name, form):
     rows = np.arange(89, 0, -2)
     blocks, expected = make_blocks(kernel, form(X), rows, 1), expected[np.ix_(rows[:5], rows[3:40])]
     for dtype, error in (np.float32, 2e-6), (np.float64, 1e-14):
-        block = blocks.block(np.arange(5), np.arange(3, 40), dtype)
+        block = blocks.against(np.arange(3, 40), dtype)(np.arange(5))[:5, :37]
         assert_allclose(block, expected, rtol=error, atol=error)
 
 
@@ -67,7 +72,7 @@ def test_repeated_sparse_entries_add_up():
     X = csr_array(([1.0, 2, 3, 1], [1, 1, 0, 2], [0, 3, 4]), (2, 3))
     blocks = make_blocks(Kernel(*KERNELS["rbf"], np.zeros(3)), X, np.arange(2), 1)
     expected = true_kernel(X.toarray(), X.toarray(), *KERNELS["rbf"])
-    assert_allclose(blocks.block(np.arange(2), np.arange(2), np.float64), expected)
+    assert_allclose(whole_matrix(blocks, 1), expected, rtol=1e-5)
 
 
 @pytest.mark.parametrize("name", KERNELS)
@@ -105,8 +110,51 @@ def test_only_the_symmetric_part_of_a_matrix_counts():
     assert_optimal(problem, coefs, gram, y, 2.0)
 
 
-@pytest.mark.parametrize("n_classes", [2, 3])
-def test_threads_do_not_change_results(n_classes):
-    X, y = naive.classes(4000, n_classes, 30)
-    one, two = (fit(csr_array(X), y, KERNELS["rbf"], n_jobs=n)[1] for n in (1, 2))
+@pytest.mark.parametrize(("n_classes", "form"), [(2, np.asarray), (2, csr_array), (3, csr_array)])
+def test_threads_do_not_change_results(n_classes, form):
+    X, y = naive.classes(2500, n_classes, 30)
+    one, two = (fit(form(X), y, KERNELS["rbf"], n_jobs=n)[1] for n in (1, 2))
     assert_array_equal(one, two)
+
+
+@pytest.mark.parametrize("decomposition", ["ova", "ovo"])
+@pytest.mark.parametrize("C", [1, 3000])
+def test_sparse_tasks_share_one_matrix(decomposition, C):
+    X, y = naive.classes(900, 4)
+    problem, coefs, _ = fit(csr_array(X), y, KERNELS["rbf"], C, decomposition=decomposition)
+    assert_optimal(problem, coefs, true_kernel(X, X, *KERNELS["rbf"]), y, C)
+
+
+@pytest.mark.parametrize(("load", "C"), [(load_breast_cancer, 10), (load_wine, 1000)])
+def test_unscaled_features_take_few_steps(load, C):
+    X, y = load(return_X_y=True)
+    problem, coefs, solution = fit(X, y, KERNELS["linear"], C)
+    X = X - X.mean(axis=0)
+    assert_optimal(problem, coefs, X @ X.T, y, C)
+    assert solution.n_steps.max() < 200_000  # SMO alone takes millions.
+
+
+@pytest.mark.parametrize("gamma", [0.3, 30])
+def test_a_matrix_that_does_not_fit_stays_within_the_memory(gamma):
+    (X, y), parameters, memory = naive.classes(4000, 2), ("rbf", gamma, 3, 0.0), 8 << 20
+    fit(X, y, parameters, 10, memory=memory)  # Compiling takes memory too.
+    tracemalloc.start()
+    problem, coefs, _ = fit(X, y, parameters, 10, memory=memory)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < memory + (2 << 20)  # The samples, their state and a tile for each thread.
+    assert_optimal(problem, coefs, true_kernel(X, X, *parameters), y, 10)
+
+
+def test_the_active_matrix_follows_its_samples():
+    rng, (X, _) = np.random.default_rng(0), naive.classes(900)
+    blocks = make_blocks(Kernel(*KERNELS["rbf"], np.zeros(6)), X, np.arange(900), 1)
+    rows = rng.permutation(900)[:800]
+    active = ActiveMatrix(blocks, rows, 4 * 600**2, np.float32)
+    for count in 1, 40, 300, 100, 301, 600, 599:
+        wanted = np.sort(rng.permutation(800)[:count])
+        active.admit(wanted, 2)
+        assert_array_equal(active.samples[active.slots[wanted]], wanted)
+        assert np.count_nonzero(active.slots >= 0) == len(active.samples)
+        own = X[rows[active.samples]]
+        assert_allclose(active.values, true_kernel(own, own, *KERNELS["rbf"]), atol=1e-5)

@@ -9,13 +9,18 @@ from scipy.sparse import csr_array, issparse
 
 from skstroke._utils.jit import frozen, jit
 from skstroke._utils.threads import map_ranges
-from skstroke.svm._solver.kernel import Kernel, finish_products
+from skstroke.svm._solver.kernel import LANES, Kernel, aligned_empty, finish_products
+from skstroke.svm._solver.panels import gather, kernel_values
 
-# Writes the kernel values of some rows into the array that it is given, which has a row for each.
-Filler = Callable[[np.ndarray, np.ndarray], None]
+# Returns the kernel values of some rows, perhaps with more rows and columns after them.
+Strip = Callable[[np.ndarray], np.ndarray]
 
 _VALUES_PER_CHUNK = 1 << 17
+_SINGLE_POINTS_FROM = 1 << 20  # Values. From here on, a copy in single precision saves time.
 _SYMMETRY_SAMPLE = 64
+_LOOK_UP_COST = 50
+# A sparse feature that this share of the samples have is multiplied quicker as a dense column.
+_COMMON_SHARE = 0.1
 
 
 class Blocks(ABC):
@@ -32,18 +37,12 @@ class Blocks(ABC):
     is_linear = False
 
     @abstractmethod
-    def against(self, columns: np.ndarray, dtype: Any) -> Filler:
+    def against(self, columns: np.ndarray, dtype: Any) -> Strip:
         """Return a function that gives blocks with these `columns`."""
 
     def linear_sums(self, centers: np.ndarray, coefs: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """Return `coefs @ K(centers, rows)` through a weight vector, if the kernel `is_linear`."""
         raise NotImplementedError
-
-    def block(self, rows: np.ndarray, columns: np.ndarray, dtype: Any) -> np.ndarray:
-        """Return one block."""
-        values = np.empty((len(rows), len(columns)), dtype)
-        self.against(columns, dtype)(rows, values)
-        return values
 
 
 class DenseBlocks(Blocks):
@@ -64,23 +63,25 @@ class DenseBlocks(Blocks):
             with np.errstate(over="ignore"):  # Such samples are used in double precision only.
                 points[start:stop] = data.points
 
+        if len(self._rows) * self._X.shape[1] < _SINGLE_POINTS_FROM:
+            dtype = np.float64
         if dtype not in self._points:  # Threads that race here only repeat the work.
             points = np.empty((len(self._rows), self._X.shape[1] + 2), dtype)
             map_ranges(prepare, len(points), _VALUES_PER_CHUNK // points.shape[1] + 1, self._n_jobs)
             self._points[dtype] = points
         return self._points[dtype]
 
-    def against(self, columns: np.ndarray, dtype: Any) -> Filler:
+    def against(self, columns: np.ndarray, dtype: Any) -> Strip:
         """Return a function that gives blocks with these `columns`."""
-        points, degree = self._points_in(dtype), self._kernel.form[2]
-        centers = points.take(columns, axis=0)
-        centers[:, -1], centers[:, -2] = centers[:, -2], 1
+        points, degree, like = self._points_in(dtype), self._kernel.form[2], np.empty(0, dtype)
+        panels, width = gather(points, columns, like), len(columns)
 
-        def fill(rows: np.ndarray, values: np.ndarray) -> None:
-            np.matmul(points.take(rows, axis=0), centers.T, values)
-            finish_products(values.reshape(-1), degree)
+        def block(rows: np.ndarray) -> np.ndarray:
+            centers = gather(points, rows, like)
+            buffer = aligned_empty(len(centers) * len(panels) * LANES**2, like)
+            return kernel_values(centers, panels, width, degree, buffer)
 
-        return fill
+        return block
 
     def linear_sums(self, centers: np.ndarray, coefs: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """Return `coefs @ K(centers, rows)` through a weight vector."""
@@ -103,20 +104,27 @@ class SparseBlocks(Blocks):
         # Unused features are dropped, since hashed ones may number many millions.
         _, features, counts = np.unique(X.indices, return_inverse=True, return_counts=True)
         arrays = X.data * kernel.form[0], features, X.indptr
-        self._X = csr_array(arrays, (X.shape[0], max(len(counts), 1)))
-        self._arrays = sparse_arrays(self._X)
-        self.cost = 100 + 40 * float(np.square(counts / X.shape[0]).sum())
+        self._X = csr_array(arrays, (X.shape[0], len(counts)))
+        shares = counts / X.shape[0]
+        is_common = shares > _COMMON_SHARE
+        self._common, self._rare = self._X[:, is_common].toarray(), self._X[:, ~is_common]
+        self._arrays = sparse_arrays(self._rare)
+        self.cost = 130 + float(np.square(np.minimum(shares / _COMMON_SHARE, 1)).sum())
         self.is_definite, self.is_linear = kernel.is_definite, kernel.name == "linear"
 
-    def against(self, columns: np.ndarray, dtype: Any) -> Filler:
+    def against(self, columns: np.ndarray, dtype: Any) -> Strip:
         """Return a function that gives blocks with these `columns`."""
-        by_feature, offsets = sparse_arrays(self._X[columns].tocsc()), self._offsets[columns]
+        by_feature, offsets = sparse_arrays(self._rare[columns].tocsc()), self._offsets[columns]
+        common = self._common[columns].astype(dtype).T
 
-        def fill(rows: np.ndarray, values: np.ndarray) -> None:
+        def block(rows: np.ndarray) -> np.ndarray:
+            values = np.empty((len(rows), len(columns)), dtype)
             sparse_products(rows, self._offsets, *self._arrays, offsets, *by_feature, values)
+            values += self._common[rows].astype(dtype) @ common
             finish_products(values.reshape(-1), self._degree)
+            return values
 
-        return fill
+        return block
 
     def linear_sums(self, centers: np.ndarray, coefs: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """Return `coefs @ K(centers, rows)` through a weight vector."""
@@ -165,19 +173,40 @@ class StoredBlocks(Blocks):
         # The diagonal of an indefinite matrix may be small, so some other columns count too.
         largest = np.maximum(np.abs(matrix.diagonal()), np.abs(matrix[::step]).max(axis=0))
         self.norms = self.error_scales = np.sqrt(largest[rows], dtype=np.float64)
-        self.cost, self.is_definite = 100, False
+        self.cost, self.is_definite = _LOOK_UP_COST, False
 
-    def against(self, columns: np.ndarray, dtype: Any) -> Filler:
+    def against(self, columns: np.ndarray, dtype: Any) -> Strip:
         """Return a function that gives blocks with these `columns`."""
         columns = self._rows[columns]
-        return lambda rows, values: take_block(self._matrix, self._rows[rows], columns, values)
+        return lambda rows: take_block(self._matrix, self._rows[rows], columns, dtype)
+
+
+class CachedBlocks(Blocks):
+    """Other `blocks`, whose whole `matrix` is at hand in single precision."""
+
+    def __init__(self, blocks: Blocks, matrix: np.ndarray) -> None:
+        self._blocks, self._matrix = blocks, matrix
+        self.norms, self.error_scales = blocks.norms, blocks.error_scales
+        self.cost, self.is_definite = _LOOK_UP_COST, blocks.is_definite
+
+    def against(self, columns: np.ndarray, dtype: Any) -> Strip:
+        """Return a function that gives blocks with these `columns`."""
+        if dtype is np.float64:
+            return self._blocks.against(columns, dtype)
+        return lambda rows: take_block(self._matrix, rows, columns, dtype)
+
+
+def take_block(matrix: np.ndarray, rows: np.ndarray, columns: np.ndarray, dtype: Any) -> np.ndarray:
+    """Return `matrix[rows][:, columns]` as `dtype`, several times as fast as NumPy."""
+    block = np.empty((len(rows), len(columns)), dtype)
+    _copy_block(frozen(matrix, matrix.dtype), rows, columns, block)
+    return block
 
 
 @jit
-def take_block(
+def _copy_block(
     matrix: np.ndarray, rows: np.ndarray, columns: np.ndarray, block: np.ndarray
 ) -> None:
-    """Copy `matrix[rows][:, columns]` into the top left of `block`."""
     for i in range(len(rows)):
         row = np.uint64(rows[i])
         for k in range(len(columns)):

@@ -20,7 +20,7 @@ from skstroke.svm._solver.problem import (
     WarmStart,
     join_solutions,
 )
-from skstroke.svm._solver.separate import solve_separately
+from skstroke.svm._solver.separate import are_few, solve_separately
 from skstroke.svm._solver.stages import Solver
 from skstroke.svm._solver.sums import single_precision_limit
 
@@ -84,7 +84,7 @@ def solve(
     """
     if not tasks.coding.n_tasks:
         return _no_solution()
-    if issparse(X) or not kernel.is_definite:
+    if issparse(X) or not kernel.is_definite or are_few(tasks, settings.memory):
         blocks = make_blocks(kernel, X, tasks.rows, settings.n_jobs)
         return solve_separately(tasks, blocks, C, settings, warm_start)
     data = kernel.prepare(X[tasks.rows])
