@@ -55,6 +55,12 @@ def _use_svms() -> None:
     with warnings.catch_warnings(action="ignore", category=FutureWarning):
         _use(svc := SVC(probability=True), X[:100], y[:100])
     svc.predict_proba(X[:1])
+    # Many classes share their scans, and so fine a tolerance takes double precision.
+    many = make_blobs(1500, 4, centers=60, random_state=0)
+    for tol in 1e-3, 1e-7:
+        model = KernelSVC(multi_class="ovo", cache_size=1, tol=tol)
+        _use(model, *many)
+        model.predict(many[0][:1])
     _use(TreeDecompositionClassifier(KernelSVC()), X[:100], y[:100])
     _use(TwoingTreeClassifier(), X, y)
 

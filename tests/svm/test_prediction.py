@@ -7,8 +7,10 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse import csr_array, csr_matrix
 
-from skstroke._utils.decomposition import count_tasks, vote
+from skstroke._utils.decomposition import choose, count_tasks, vote
+from skstroke.svm import KernelSVC, KernelSVCCV
 from skstroke.svm._solver import prediction
+from skstroke.svm._solver.duels import UNDECIDED, Duels
 from skstroke.svm._solver.expansion import SparseCoefs
 from skstroke.svm._solver.kernel import Kernel, choose_origin
 from skstroke.svm._solver.model import Model
@@ -127,3 +129,28 @@ def test_votes_are_counted_as_in_libsvm():
     pairs = np.array([[1.0, 0.0, 1.0], [-9.0, 0.0, -1.0], [1.0, 0.0, -1.0]])
     assert_array_equal(vote(3, pairs), [0, 2, 1])
     assert_array_equal(vote(2, np.array([[-1e-300, 0.0, 1.0]])), [0, 1, 1])
+
+
+@pytest.mark.parametrize("options", [{}, {"kernel": "poly", "coef0": 1}])
+def test_duels_give_the_winner_of_all_votes(monkeypatch, options):
+    monkeypatch.setattr(Duels, "pay", lambda *_: True)
+    monkeypatch.setattr(prediction, "_PREPARED_VALUES", 4000)
+    X, y = naive.classes(2300, 8)
+    model, X = KernelSVC(multi_class="ovo", **options).fit(X[:1000], y[:1000])._model, X[1000:]
+    pairs, unbeaten = margins(model, X), model.unbeaten(X, 2)
+    is_decided, votes = unbeaten != UNDECIDED, naive.tally(pairs, 8)[0]
+    assert 0.5 < is_decided.mean() < 1
+    assert (votes[is_decided, unbeaten[is_decided]] == 7).all()
+    assert_array_equal(model.choose(X, 2), choose("ovo", 8, pairs))
+    assert_array_equal(model.vote(csr_array(X), 1), vote(8, pairs))
+    assert_array_equal([model.unbeaten(row, 1)[0] for row in X[:99, np.newaxis]], unbeaten[:99])
+
+
+def test_duels_leave_a_search_as_it_is(monkeypatch):
+    X, y = naive.classes(1800, 6)
+    search = KernelSVCCV(KernelSVC(multi_class="ovo", cache_size=1), {"C": [0.2, 1, 9]}, cv=2)
+    scores = []
+    for pays in False, True:
+        monkeypatch.setattr(Duels, "pay", lambda *_, pays=pays: pays)
+        scores.append(search.fit(X, y).cv_results_["mean_test_score"])
+    assert_array_equal(*scores)

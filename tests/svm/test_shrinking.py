@@ -5,8 +5,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 from skstroke.svm import KernelSVC
-from skstroke.svm._solver.kernel import Kernel
-from skstroke.svm._solver.shrinking import GradientBounds, _store
+from skstroke.svm._solver import stages
+from skstroke.svm._solver.kernel import DOUBLE, Kernel
+from skstroke.svm._solver.shrinking import GradientBounds, _store, advance_tasks
 from skstroke.svm._solver.state import Members
 from skstroke.svm._solver.working_set import CONVERGED, Progress, Subproblem
 from tests.svm import naive
@@ -34,3 +35,16 @@ def test_small_pairs_that_are_complete_in_an_early_stage_still_reach_tol():
     y[:24] = 3 + np.arange(24) % 3
     model = KernelSVC(C=3, gamma=0.3, multi_class="ovo", cache_size=10)
     naive.assert_optimal(model.fit(X, y), X, y)
+
+
+def test_starting_without_double_precision_changes_no_result(monkeypatch):
+    X, y = naive.classes(600, 30)
+    X[::50] *= 30  # Long samples need double precision.
+    model = KernelSVC(kernel="poly", gamma=0.2, coef0=1, multi_class="ovo", cache_size=1)
+    expected = model.fit(X, y).dual_coef_.toarray()
+
+    def always_with_double(*arguments):
+        return advance_tasks(*arguments[:-1], DOUBLE)
+
+    monkeypatch.setattr(stages, "advance_tasks", always_with_double)
+    assert (model.fit(X, y).dual_coef_.toarray() == expected).all()

@@ -86,8 +86,8 @@ def seen(monkeypatch):
     routes, states = set(), {}
     advance_tasks, map_cancellably = stages.advance_tasks, stages.map_cancellably
 
-    def advance(data, state, tasks, costs, n_seen, limits, policy):
-        advance_tasks(data, state, tasks, costs, n_seen, limits, policy)
+    def advance(data, state, tasks, costs, n_seen, limits, *others):
+        done = advance_tasks(data, state, tasks, costs, n_seen, limits, *others)
         states[id(state)] = state
         facts = {
             "cache": 0 < len(data.gram) <= SMALL_GRAM,
@@ -98,6 +98,7 @@ def seen(monkeypatch):
             "double": state.records["needs_double"].all(),
         }
         routes.update(name for name, holds in facts.items() if holds)
+        return done
 
     def map_and_note(*arguments):
         routes.add("cancellable")

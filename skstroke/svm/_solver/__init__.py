@@ -25,7 +25,8 @@ A fit proceeds as follows.
 Kernel values are single precision wherever an estimate of the rounding error allows it. The files,
 from the top down:
 
-- `path`, `model`, `prediction`: solving for one or more values of C; a fitted model and its use.
+- `path`: solving for one or more values of C.
+- `model`, `prediction`, `duels`: a fitted model, its margins, and a shortcut to its votes.
 - `problem`, `state`: the input and output; the coefficients and gradients in between.
 - `stages`, `scan`: steps 2 and 3, and the loop around steps 3 to 5.
 - `shrinking`, `working_set`, `smo`, `ranking`: steps 4 and 5, for one task.

@@ -7,10 +7,26 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import csr_array, issparse
 
-from skstroke._utils.decomposition import DECOMPOSITIONS, choose, count_tasks, decode
+from skstroke._utils.decomposition import (
+    DECOMPOSITIONS,
+    VOTES,
+    choose,
+    count_tasks,
+    decode,
+    encode,
+    vote,
+)
+from skstroke.svm._solver.duels import UNDECIDED, Duels
 from skstroke.svm._solver.expansion import SparseCoefs
 from skstroke.svm._solver.kernel import KERNELS, Kernel
-from skstroke.svm._solver.prediction import Route, choose_route, dense, linear_route
+from skstroke.svm._solver.prediction import (
+    Route,
+    SharedSums,
+    choose_route,
+    dense,
+    linear_route,
+    slabs,
+)
 from skstroke.svm._solver.problem import Problem, Solution
 
 
@@ -40,6 +56,7 @@ class Model:
             self.weights = coefs.as_matrix(vectors.shape[0]) @ shifted
         # Left to the first prediction, so that a fit neither waits for it nor compiles it.
         self._route: Route | None = None
+        self._duels: Duels | None = None
 
     @classmethod
     def from_solution(
@@ -59,6 +76,14 @@ class Model:
         """The biases for samples that are measured from zero, and not from the kernel's origin."""
         return self.biases - (0 if self.weights is None else self.weights @ self.kernel.origin)
 
+    def _get_route(self) -> Route:
+        if self._route is None:  # Threads that race here only repeat the work.
+            if self.weights is None:
+                self._route = choose_route(self.kernel, self.vectors, self.coefs)
+            else:
+                self._route = linear_route(self.weights, self.kernel.origin)
+        return self._route
+
     def apply(
         self, function: Callable[[np.ndarray], np.ndarray], X: Any, n_jobs: int | None
     ) -> np.ndarray:
@@ -67,11 +92,6 @@ class Model:
         It is called on chunks of `X`, since all margins at once may not fit in memory: a thousand
         classes have half a million pairs.
         """
-        if self._route is None:  # Threads that race here only repeat the work.
-            if self.weights is None:
-                self._route = choose_route(self.kernel, self.vectors, self.coefs)
-            else:
-                self._route = linear_route(self.weights, self.kernel.origin)
         output: list[np.ndarray] = []
 
         def finish(rows: np.ndarray, sums: np.ndarray) -> None:
@@ -81,7 +101,7 @@ class Model:
                 output.append(np.empty((X.shape[0], *part.shape[1:]), part.dtype))
             output[0][rows] = part
 
-        self._route(finish, X, n_jobs)
+        self._get_route()(finish, X, n_jobs)
         return output[0]
 
     def scores(self, X: Any, n_jobs: int | None) -> np.ndarray:
@@ -90,7 +110,39 @@ class Model:
 
     def choose(self, X: Any, n_jobs: int | None) -> np.ndarray:
         """Return the index of the class with the highest score."""
-        return self.apply(partial(choose, self.decomposition, self.n_classes), X, n_jobs)
+        return self._classify(partial(choose, self.decomposition, self.n_classes), X, n_jobs)
+
+    def vote(self, X: Any, n_jobs: int | None) -> np.ndarray:
+        """Return the index of the class that libsvm would predict from one-vs-one margins."""
+        return self._classify(partial(vote, self.n_classes), X, n_jobs)
+
+    def _classify(
+        self, rule: Callable[[np.ndarray], np.ndarray], X: Any, n_jobs: int | None
+    ) -> np.ndarray:
+        """Return `rule(margins)`, where the rule picks a class that wins all its pairs."""
+        chosen = self.unbeaten(X, n_jobs)
+        is_open = chosen == UNDECIDED
+        if is_open.all():
+            return self.apply(rule, X, n_jobs)
+        for slab in slabs(X):
+            if len(rest := slab.start + is_open[slab].nonzero()[0]):
+                chosen[rest] = self.apply(rule, X[rest], n_jobs)
+        return chosen
+
+    def unbeaten(self, X: Any, n_jobs: int | None, pairs: Any = slice(None)) -> np.ndarray:
+        """Return the class that wins all its pairs, where duels show one, or else `UNDECIDED`.
+
+        If the model holds several solutions for some pairs, `pairs` gives each task's number.
+        """
+        chosen, route = np.full(X.shape[0], UNDECIDED), self._get_route()
+        if self.decomposition == VOTES and self.n_classes > 4 and isinstance(route, SharedSums):
+            if self._duels is None:
+                classes = encode(VOTES, self.n_classes).classes.reshape(-1, 2)[pairs]
+                self._duels = Duels(route, self.coefs, self.biases, classes)
+            for slab in slabs(X):
+                if self._duels.pay(len(chosen[slab])):
+                    chosen[slab] = self._duels.winners(self.kernel.prepare(dense(X[slab])), n_jobs)
+        return chosen
 
     def to_arrays(self) -> dict[str, Any]:
         """Return the model as arrays, numbers and text."""

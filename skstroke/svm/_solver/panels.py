@@ -110,21 +110,20 @@ _multiply_panels, _multiply_point = _product(False), _product(True)
 
 @jit
 def gather(points: np.ndarray, rows: np.ndarray, like: np.ndarray) -> np.ndarray:
-    """Copy `points[rows]` as panels in the precision of `like`, padded with zeros.
+    """Copy `points[rows]` as panels in the precision of `like`, padded with the last row.
 
     The result has shape `(n_panels, depth, LANES)`, where `depth` is the length of a point.
     """
     size, depth = padded(len(rows)), points.shape[1]
     panels = aligned_empty(size * depth, like).reshape(size // LANES, depth, LANES)
-    for i in range(size):
-        panel, lane = np.uint64(i // LANES), np.uint64(i % LANES)
-        if i < len(rows):
-            row = np.uint64(rows[i])
-            for k in range(depth):
-                panels[panel, k, lane] = points[row, k]
-        else:
-            for k in range(depth):
-                panels[panel, k, lane] = 0
+    last = len(rows) - 1
+    for i in range(0, size, 4):  # Four rows at a time, so that their cache misses overlap.
+        panel, lane = np.uint64(i // LANES), i & (LANES - 1)
+        a, b = np.uint64(rows[min(i, last)]), np.uint64(rows[min(i + 1, last)])
+        c, d = np.uint64(rows[min(i + 2, last)]), np.uint64(rows[min(i + 3, last)])
+        for k in range(depth):
+            panels[panel, k, lane], panels[panel, k, lane + 1] = points[a, k], points[b, k]
+            panels[panel, k, lane + 2], panels[panel, k, lane + 3] = points[c, k], points[d, k]
     return panels
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse import issparse
 
 from skstroke.svm._solver.blocks import make_blocks
+from skstroke.svm._solver.duels import UNDECIDED
 from skstroke.svm._solver.expansion import SparseCoefs
 from skstroke.svm._solver.kernel import Kernel, KernelData
 from skstroke.svm._solver.kernel_cache import SMALL_GRAM, gram_pays, negated_sums, with_gram
@@ -134,5 +135,9 @@ def predict_along_path(
         columns = choices(joined.biases[:, np.newaxis] - sums)
     else:
         _, model = Model.from_solution(X, kernel, problem, joined)
-        columns = model.apply(choices, X[test], n_jobs)
+        # A class that is unbeaten in all the solutions is the choice of each.
+        pairs = np.concatenate([np.arange(problem.coding.n_tasks), *changes])
+        columns = model.unbeaten(X[test], n_jobs, pairs)[:, np.newaxis].repeat(len(solutions), 1)
+        if (is_open := columns[:, 0] == UNDECIDED).any():
+            columns[is_open] = model.apply(choices, X[test[is_open]], n_jobs)
     return problem.classes[columns.T]

@@ -1,17 +1,16 @@
 """The ways to compute all tasks' kernel expansions at new samples, a bounded chunk at a time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, issparse
-from sklearn.utils.extmath import row_norms
 
 from skstroke._utils.threads import map_ranges
 from skstroke.svm._solver.blocks import sparse_arrays, sparse_products
 from skstroke.svm._solver.expansion import WORK_PER_JOB, Expansion, SparseCoefs, chunk_size
-from skstroke.svm._solver.kernel import Kernel, finish_products
+from skstroke.svm._solver.kernel import Kernel, KernelData, finish_products
 from skstroke.svm._solver.sums import single_precision_limit
 
 # Takes some row numbers of `X`, and their expansions with a row for each task.
@@ -44,8 +43,7 @@ def choose_route(kernel: Kernel, vectors: Any, coefs: SparseCoefs) -> Route:
         centers = data.points[:, [*range(n_features), -1, -2]]
         whole = partial(_dense_blocks, kernel, centers)
         return _in_blocks(whole, coefs, [n_vectors], n_features + 30, n_features)
-    limit = single_precision_limit(data, *coefs, MAX_ERROR)
-    return partial(_in_tiles, kernel, Expansion(data, coefs, np.arange(coefs.n_tasks), limit))
+    return SharedSums(kernel, data, coefs)
 
 
 def linear_route(weights: Any, origin: np.ndarray) -> Route:
@@ -66,18 +64,28 @@ def dense(X: Any) -> np.ndarray:
     return X.toarray() if issparse(X) else X
 
 
-def _in_tiles(
-    kernel: Kernel, expansion: Expansion, function: Visitor, X: Any, n_jobs: int | None
-) -> None:
-    """Follow the route of the solver's scans, in single precision where that is safe."""
+def slabs(X: Any) -> list[slice]:
+    """Divide the rows of `X` into parts that are small enough to prepare at once."""
     step = max(_PREPARED_VALUES // (X.shape[1] + 8) // 1024, 1) * 1024
-    for start in range(0, X.shape[0], step):
+    return [slice(start, start + step) for start in range(0, X.shape[0], step)]
 
-        def shifted(places: np.ndarray, sums: np.ndarray, start: int = start) -> None:
-            function(start + places, sums)
 
-        samples = kernel.prepare(dense(X[start : start + step]))
-        expansion.visit(shifted, samples, np.arange(len(samples.points)), n_jobs)
+class SharedSums:
+    """The route of the solver's scans, which is in single precision where that is safe."""
+
+    def __init__(self, kernel: Kernel, data: KernelData, coefs: SparseCoefs) -> None:
+        self._kernel, self.data = kernel, data
+        self.limit = single_precision_limit(data, *coefs, MAX_ERROR)
+        self._expansion = Expansion(data, coefs, np.arange(coefs.n_tasks), self.limit)
+
+    def __call__(self, function: Visitor, X: Any, n_jobs: int | None) -> None:
+        for slab in slabs(X):
+
+            def shifted(places: np.ndarray, sums: np.ndarray, start: int = slab.start) -> None:
+                function(start + places, sums)
+
+            samples = self._kernel.prepare(dense(X[slab]))
+            self._expansion.visit(shifted, samples, np.arange(len(samples.points)), n_jobs)
 
 
 def _in_chunks(expansions: Callable[[Any], np.ndarray], width: int, work: float) -> Route:
@@ -146,7 +154,9 @@ class _SparseBlocks:
         """Return the scaled rows of `X`, and what each adds to its products."""
         X = csr_array(X, dtype=np.float64, copy=True)
         X.sum_duplicates()
-        offsets = self._kernel.prepare(row_norms(X)[:, np.newaxis]).points[:, 1].copy()
+        with np.errstate(over="ignore"):  # `Kernel.prepare` refuses such rows.
+            lengths = np.sqrt(X.power(2).sum(axis=1))
+        offsets = self._kernel.prepare(lengths[:, np.newaxis]).points[:, 1].copy()
         # Hashed features may number many millions. Those that no support vector has share one last
         # column, in which they meet nothing.
         n_used = len(self._features)
@@ -155,7 +165,7 @@ class _SparseBlocks:
         arrays = X.data * self._kernel.form[0], np.where(is_used, columns, n_used), X.indptr
         return csr_array(arrays, (X.shape[0], n_used + 1)), offsets
 
-    def __call__(self, X: Any) -> Any:
+    def __call__(self, X: Any) -> Iterator[np.ndarray]:
         X, offsets = self._prepare(X)
         rows, arrays = np.arange(len(offsets)), sparse_arrays(X)
         for tile in self._tiles:

@@ -42,6 +42,7 @@ from skstroke.svm._solver.working_set import (
 # A task that has optimised this many active sets is probably held up by rounding errors, and so
 # goes on in double precision.
 _MAX_SINGLE_ROUNDS = 12
+_REFUSED = -1  # In place of a status: the task needs double precision, which was not allowed.
 
 
 class UnshrinkPolicy(NamedTuple):
@@ -83,8 +84,9 @@ def _reconstruct_gradient(
     bias: float,
     checkpoint: Checkpoint,
     limits: Limits,
-) -> None:
-    """Compute the gradient at `positions`, each in the precision that it needs.
+    double: np.ndarray | None,
+) -> bool:
+    """Compute the gradient at `positions`, each in the precision that it needs, if that is allowed.
 
     It is the gradient at `checkpoint` plus `y * (change of coef @ K + change of bias)`. An empty
     checkpoint stands for zero coefficients, where every gradient is -1.
@@ -110,11 +112,15 @@ def _reconstruct_gradient(
     subtract_sum(
         data, centers, coefs, rows[:split], totals[:split], members.gradient, limits.cancelled
     )
-    subtract_sum(data, centers, coefs, rows[split:], totals[split:], totals, limits.cancelled)
+    if double is not None:
+        subtract_sum(data, centers, coefs, rows[split:], totals[split:], double, limits.cancelled)
+    elif split < len(rows):
+        return False
     for k in range(len(order)):
         i = order[k]
         gain = np.sign(members.bounds[i]) * (bias - checkpoint.bias - totals[k])
         members.gradient[i] = gain + (checkpoint.gradient[i] if is_relative else -1.0)
+    return True
 
 
 @jit(inline=True)
@@ -202,7 +208,12 @@ def _rank_suspects(members: Members, known: GradientBounds) -> tuple[np.ndarray,
 
 @jit(splice=True)
 def _advance_task(
-    data: KernelData, members: Members, record: Any, limits: Limits, policy: UnshrinkPolicy
+    data: KernelData,
+    members: Members,
+    record: Any,
+    limits: Limits,
+    policy: UnshrinkPolicy,
+    double: np.ndarray | None,
 ) -> int:
     """Optimise a task in place, and return its status."""
     size, gradient = len(members.rows), members.gradient
@@ -222,17 +233,21 @@ def _advance_task(
     rechecked, checkpoint = positions[:0] if policy.gradient_is_current else positions, zero
     n_rounds, n_probes = 0, int(size * policy.probe_share)
     while True:
-        if len(rechecked):
-            _reconstruct_gradient(data, members, rechecked, record.bias, checkpoint, limits)
+        if len(rechecked) and not _reconstruct_gradient(
+            data, members, rechecked, record.bias, checkpoint, limits, double
+        ):
+            return _REFUSED
         for i in rechecked:
             known.is_current[i], known.at_least[i] = True, gradient[i]
         if n_rounds:
             positions = _choose_active_set(members, known.is_current)
         active, allowed = _activate(members, positions), limits.max_steps - record.n_steps
-        if record.needs_double:  # The last argument only lends its dtype.
-            progress = optimize(data, active, limits, allowed, active.coef)
-        else:
+        if not record.needs_double:  # The last argument only lends its dtype.
             progress = optimize(data, active, limits, allowed, gradient)
+        elif double is not None:
+            progress = optimize(data, active, limits, allowed, double)
+        else:
+            return _REFUSED
         _store(data, members, known, positions, active, progress, limits.error)
         n_rounds += 1
         record.bias += progress.shift
@@ -271,12 +286,24 @@ def advance_tasks(
     n_seen: np.ndarray,
     limits: Limits,
     policy: UnshrinkPolicy,
-) -> None:
-    """Advance each of `tasks` on the first `n_seen[c]` samples of each class `c`."""
-    for task in tasks:
-        members = load_members(state, task, data.norms, costs, n_seen)
-        record = state.records[task]
-        record.status = _advance_task(data, members, record, limits, policy)
-        store_members(state, task, members, n_seen)
+    double: np.ndarray | None,
+) -> int:
+    """Advance each of `tasks` on the first `n_seen[c]` samples of each class `c`.
+
+    `double` is `DOUBLE` or None. With None, numba leaves out the code for double precision, which
+    is seldom needed and slow to compile. The first task that needs it is then left as it was, and
+    so are all later ones. Returns the number of tasks before those.
+    """
+    for position in range(len(tasks)):
         if limits.cancelled[0]:
-            return
+            break
+        task = tasks[position]
+        members, record = load_members(state, task, data.norms, costs, n_seen), state.records[task]
+        before = record.bias, record.n_steps, record.needs_double
+        status = _advance_task(data, members, record, limits, policy, double)
+        if status == _REFUSED:
+            record.bias, record.n_steps, record.needs_double = before
+            return position
+        record.status = status
+        store_members(state, task, members, n_seen)
+    return len(tasks)

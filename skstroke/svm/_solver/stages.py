@@ -12,7 +12,7 @@ import numpy as np
 
 from skstroke._utils.threads import map_cancellably, map_threads
 from skstroke.svm._solver.expansion import SparseCoefs
-from skstroke.svm._solver.kernel import LANES, KernelData
+from skstroke.svm._solver.kernel import DOUBLE, LANES, KernelData
 from skstroke.svm._solver.problem import Settings, Solution, Tasks, WarmStart
 from skstroke.svm._solver.scan import scan
 from skstroke.svm._solver.shrinking import UnshrinkPolicy, advance_tasks
@@ -27,8 +27,10 @@ from skstroke.svm._solver.state import (
 )
 from skstroke.svm._solver.working_set import Limits
 
-_FIRST_STAGE_SIZE = 128
-_LEAST_STAGE_WORK = 5e5  # In kernel values: a stage with fewer is not worth its fixed cost.
+_STAGES_FROM = 256  # Samples in a task, beside six for each of its classes.
+_FIRST_STAGE_SIZE = 48
+# In kernel values: a stage with fewer, in all or for each task, is not worth its fixed cost.
+_LEAST_STAGE_WORK, _LEAST_TASK_WORK = 5e5, 2e4
 # Stages are solved roughly: they only have to find the samples that will matter afterwards.
 _STAGE_TOL, _LAST_STAGE_TOL = 0.1, 0.02
 _PROBE_SHARE = 0.12  # See `UnshrinkPolicy`.
@@ -55,6 +57,7 @@ class Solver:
         self.task_size, self._newcomers = tasks.mean_size, rows[:0]
         # The share of `tol` that rounding may take. With few samples, double precision is cheap.
         self.error_share = 0.5 if len(rows) > 2000 else 0.125
+        self._uses_double = False  # Whether any task has needed it. Results do not depend on this.
 
     def start_from(self, warm_start: WarmStart) -> None:
         """Begin the first solve at `warm_start`, and not at zero."""
@@ -115,8 +118,8 @@ class Solver:
     def _count_doublings(self) -> int:
         """Count the stages that the tasks are large enough for, on average."""
         classes_per_task = self.state.coding.offsets[1]
-        first_size = _FIRST_STAGE_SIZE + 3 * classes_per_task
-        return max(int(math.log2(self.task_size / first_size)), 0)
+        ratio = self.task_size / (_STAGES_FROM + 6 * classes_per_task)
+        return int(math.log2(ratio)) + 2 if ratio >= 1 else 0
 
     def _grow(self) -> None:
         """Run the stages, each with at least twice as many samples of each class as the last."""
@@ -139,7 +142,8 @@ class Solver:
             self._solve_roughly(tasks, _STAGE_TOL, 0.0)
             # Skip the stages that would be too small to repay their fixed cost.
             work = self.state.records["n_support"].sum() * self.task_size / 2**left
-            shortfall = _LEAST_STAGE_WORK * math.sqrt(coding.n_tasks) / (work + 1)
+            least_work = _LEAST_STAGE_WORK * math.sqrt(coding.n_tasks)
+            shortfall = max(least_work, _LEAST_TASK_WORK * coding.n_tasks) / (work + 1)
             left = max(left - max(int(math.log2(shortfall)), 1), 0)
 
     def _solve_roughly(self, tasks: np.ndarray, tol: float, probe_share: float) -> None:
@@ -167,7 +171,11 @@ class Solver:
 
         def advance(chunk: np.ndarray, cancelled: np.ndarray) -> None:
             limits = Limits(tol, self.error_share * tol, max_steps, max_block, cancelled)
-            advance_tasks(self.data, state, chunk, costs, self.n_seen, limits, policy)
+            shared = costs, self.n_seen, limits, policy
+            done = 0 if self._uses_double else advance_tasks(self.data, state, chunk, *shared, None)
+            if done < len(chunk):
+                self._uses_double = True
+                advance_tasks(self.data, state, chunk[done:], *shared, DOUBLE)
 
         # The largest tasks first, dealt out in turn, so that the threads finish together.
         tasks = tasks[np.argsort(-records["n_support"][tasks], kind="stable")]

@@ -41,7 +41,7 @@ def subtracting_terms(coefs: np.ndarray) -> Terms:
     tile_offsets = np.empty((len(coefs) + _TILE_CENTERS - 1) // _TILE_CENTERS + 1, np.int64)
     for tile in range(len(tile_offsets)):
         tile_offsets[tile] = min(tile * _TILE_CENTERS // 4, size)
-    tasks, slots = np.zeros(size, np.uint32), np.zeros(4 * size, np.uint32)
+    tasks, slots = np.zeros(size, np.uint32), np.zeros(4 * size, np.uint8)
     negated = np.zeros(4 * size)
     for center in range(len(coefs)):
         slots[center], negated[center] = center % _TILE_CENTERS, -coefs[center]
@@ -67,7 +67,7 @@ def arrange_terms(
     tile_offsets = np.zeros(n_tiles + 1, np.int64)
     for is_counted in range(2):  # The first pass only finds how much room each tile needs.
         size = tile_offsets[-1]
-        owners, slots = np.zeros(size, np.uint32), np.zeros(4 * size, np.uint32)
+        owners, slots = np.zeros(size, np.uint32), np.zeros(4 * size, np.uint8)
         values = np.zeros(4 * size)
         filled, latest = np.zeros(n_tiles, np.int64), np.zeros(n_tiles, np.int64)
         for position in range(len(tasks)):
