@@ -264,7 +264,7 @@ intercept_, probA_, probB_, n_iter_, fit_status_, shape_fit_, n_features_in_, fe
             raise ValueError("break_ties must be False when decision_function_shape is 'ovo'")
         X = self._check_features(X)
         choose = partial(self._choose, len(self.classes_))
-        return self.classes_[self._model.apply(choose, X, threads(self))]
+        return self.classes_[self._model.classify(choose, X, threads(self))]
 
     def _choose(self, n_classes: int, margins: np.ndarray) -> np.ndarray:
         if self.break_ties and n_classes > 2:

@@ -1,6 +1,7 @@
 """Each route of prediction against the plain formula, and a model's stored arrays."""
 
 import tracemalloc
+from functools import partial
 
 import numpy as np
 import pytest
@@ -52,8 +53,8 @@ def reloaded(model, **changes):
 )
 def test_margins(monkeypatch, name, store, n_vectors, n_features, n_classes, density):
     monkeypatch.setattr(prediction, "_SPARSE_TILE", 256)
-    monkeypatch.setattr(prediction, "_PREPARED_VALUES", 4000)
     vectors, X = rows(n_vectors, n_features), rows(1100, n_features, seed=2)
+    vectors[::2, 3] = X[::3, 3] = 0.5  # A common feature.
     vectors[:, [0, 7, -1]] = 0  # Features that only the samples have.
     model, coefs = make_model(name, store(vectors), n_classes, density)
     if name == "linear":
@@ -65,6 +66,12 @@ def test_margins(monkeypatch, name, store, n_vectors, n_features, n_classes, den
         found = margins(model, samples)
         assert_allclose(found, expected[:, : samples.shape[0]], atol=1e-4)
         assert_array_equal(found, margins(model, samples, 1))
+
+
+def test_a_small_model_agrees_with_itself_on_a_large_batch():
+    model, X = make_model("rbf", rows(100))[0], rows(3000, seed=2)
+    assert not prediction.is_small(100, X)
+    assert_allclose(margins(model, X)[:, :50], margins(model, X[:50]), atol=1e-5)
 
 
 def test_repeated_entries_of_a_sparse_row_add_up_and_are_left_as_they_were():
@@ -116,7 +123,7 @@ def test_sparse_arrays_that_disagree_are_refused(name, spoil):
 def test_memory_does_not_grow_with_the_samples(monkeypatch, name, n_vectors):
     monkeypatch.setattr(prediction, "_PREPARED_VALUES", 1 << 16)
     model, X = make_model(name, rows(n_vectors, 100))[0], np.zeros((30_000, 100))
-    model.choose(X[:10], 1)
+    model.choose(X, 1)
     tracemalloc.start()
     model.choose(X, 1)
     peak = tracemalloc.get_traced_memory()[1]
@@ -142,7 +149,7 @@ def test_duels_give_the_winner_of_all_votes(monkeypatch, options):
     assert 0.5 < is_decided.mean() < 1
     assert (votes[is_decided, unbeaten[is_decided]] == 7).all()
     assert_array_equal(model.choose(X, 2), choose("ovo", 8, pairs))
-    assert_array_equal(model.vote(csr_array(X), 1), vote(8, pairs))
+    assert_array_equal(model.classify(partial(vote, 8), csr_array(X), 1), vote(8, pairs))
     assert_array_equal([model.unbeaten(row, 1)[0] for row in X[:99, np.newaxis]], unbeaten[:99])
 
 

@@ -52,7 +52,7 @@ class Expansion:
         n_rows, depth = data.points.shape
         self.n_tasks, self._data, self._width = len(tasks), data, chunk_size(len(tasks))
         self.centers, self.terms = arrange_terms(*coefs, tasks, n_rows)
-        self._work = len(self.centers) * (depth + 16) + 4 * self.terms.coefs.size
+        self.work = len(self.centers) * (depth + 16) + 4 * self.terms.coefs.size
         self._limit = limit
         self._panels: dict[np.dtype, np.ndarray] = {}
 
@@ -69,7 +69,7 @@ class Expansion:
         `sums[t, k]` is the expansion of task `t` at row `rows[places[k]]` of `samples`.
         """
         width, needs_double = self._width, samples.error_scales[rows] > self._limit
-        step = width * max(WORK_PER_JOB // (width * self._work + 1), 1)
+        step = width * max(WORK_PER_JOB // (width * self.work + 1), 1)
         parts = (DOUBLE, needs_double.nonzero()[0]), (SINGLE, (~needs_double).nonzero()[0])
         jobs = [
             (like, self._panels_like(like), part[at : at + step])

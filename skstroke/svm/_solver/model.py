@@ -7,15 +7,7 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import csr_array, issparse
 
-from skstroke._utils.decomposition import (
-    DECOMPOSITIONS,
-    VOTES,
-    choose,
-    count_tasks,
-    decode,
-    encode,
-    vote,
-)
+from skstroke._utils.decomposition import DECOMPOSITIONS, VOTES, choose, count_tasks, decode, encode
 from skstroke.svm._solver.duels import UNDECIDED, Duels
 from skstroke.svm._solver.expansion import SparseCoefs
 from skstroke.svm._solver.kernel import KERNELS, Kernel
@@ -24,6 +16,7 @@ from skstroke.svm._solver.prediction import (
     SharedSums,
     choose_route,
     dense,
+    is_small,
     linear_route,
     slabs,
 )
@@ -55,7 +48,7 @@ class Model:
             shifted = vectors if stays_sparse else dense(vectors) - kernel.origin
             self.weights = coefs.as_matrix(vectors.shape[0]) @ shifted
         # Left to the first prediction, so that a fit neither waits for it nor compiles it.
-        self._route: Route | None = None
+        self._routes: dict[bool, Route] = {}
         self._duels: Duels | None = None
 
     @classmethod
@@ -76,13 +69,14 @@ class Model:
         """The biases for samples that are measured from zero, and not from the kernel's origin."""
         return self.biases - (0 if self.weights is None else self.weights @ self.kernel.origin)
 
-    def _get_route(self) -> Route:
-        if self._route is None:  # Threads that race here only repeat the work.
+    def _route(self, X: Any) -> Route:
+        small = is_small(self.vectors.shape[0], X)
+        if small not in self._routes:  # Threads that race here only repeat the work.
             if self.weights is None:
-                self._route = choose_route(self.kernel, self.vectors, self.coefs)
+                self._routes[small] = choose_route(self.kernel, self.vectors, self.coefs, small)
             else:
-                self._route = linear_route(self.weights, self.kernel.origin)
-        return self._route
+                self._routes[small] = linear_route(self.weights, self.kernel.origin)
+        return self._routes[small]
 
     def apply(
         self, function: Callable[[np.ndarray], np.ndarray], X: Any, n_jobs: int | None
@@ -101,7 +95,7 @@ class Model:
                 output.append(np.empty((X.shape[0], *part.shape[1:]), part.dtype))
             output[0][rows] = part
 
-        self._get_route()(finish, X, n_jobs)
+        self._route(X)(finish, X, n_jobs)
         return output[0]
 
     def scores(self, X: Any, n_jobs: int | None) -> np.ndarray:
@@ -110,13 +104,9 @@ class Model:
 
     def choose(self, X: Any, n_jobs: int | None) -> np.ndarray:
         """Return the index of the class with the highest score."""
-        return self._classify(partial(choose, self.decomposition, self.n_classes), X, n_jobs)
+        return self.classify(partial(choose, self.decomposition, self.n_classes), X, n_jobs)
 
-    def vote(self, X: Any, n_jobs: int | None) -> np.ndarray:
-        """Return the index of the class that libsvm would predict from one-vs-one margins."""
-        return self._classify(partial(vote, self.n_classes), X, n_jobs)
-
-    def _classify(
+    def classify(
         self, rule: Callable[[np.ndarray], np.ndarray], X: Any, n_jobs: int | None
     ) -> np.ndarray:
         """Return `rule(margins)`, where the rule picks a class that wins all its pairs."""
@@ -134,7 +124,7 @@ class Model:
 
         If the model holds several solutions for some pairs, `pairs` gives each task's number.
         """
-        chosen, route = np.full(X.shape[0], UNDECIDED), self._get_route()
+        chosen, route = np.full(X.shape[0], UNDECIDED), self._route(X)
         if self.decomposition == VOTES and self.n_classes > 4 and isinstance(route, SharedSums):
             if self._duels is None:
                 classes = encode(VOTES, self.n_classes).classes.reshape(-1, 2)[pairs]

@@ -11,7 +11,7 @@ from skstroke._utils.threads import map_ranges
 from skstroke.svm._solver.blocks import sparse_arrays, sparse_products
 from skstroke.svm._solver.expansion import WORK_PER_JOB, Expansion, SparseCoefs, chunk_size
 from skstroke.svm._solver.kernel import Kernel, KernelData, finish_products
-from skstroke.svm._solver.sums import single_precision_limit
+from skstroke.svm._solver.sums import TILE_POINTS, single_precision_limit
 
 # Takes some row numbers of `X`, and their expansions with a row for each task.
 Visitor = Callable[[np.ndarray, np.ndarray], None]
@@ -19,30 +19,37 @@ Visitor = Callable[[np.ndarray, np.ndarray], None]
 Route = Callable[[Visitor, Any, int | None], None]
 
 MAX_ERROR = 5e-4  # The most that single precision may change a margin.
-# From this many support vectors on, single precision halves the time of prediction.
-_SINGLE_PRECISION_FROM = 500
+# Single precision halves the time of prediction. That is felt from this many support vectors on,
+# or from this many multiplications in a batch.
+_LARGE_MODEL, _LARGE_BATCH = 500, 5e7
 _PREPARED_VALUES = 1 << 21  # Entries of `X` that may be held in dense form at once.
 _BLOCK_VALUES = 1 << 17  # Kernel values in a block: few enough to stay in the processor's cache.
-_SPARSE_TILE = 4096  # Support vectors whose products with a sample fit in the fastest cache.
+_SPARSE_TILE = 1024  # Support vectors in a block.
+_COMMON = 0.2  # A feature that this share of them has is quicker to multiply as a dense column.
 _SPARSE_COST = 20  # A sparse multiplication takes as long as this many in a matrix product.
 
 
-def choose_route(kernel: Kernel, vectors: Any, coefs: SparseCoefs) -> Route:
+def is_small(n_vectors: int, X: Any) -> bool:
+    """Tell whether the kernel between `X` and dense support vectors takes little time anyway."""
+    return n_vectors < _LARGE_MODEL and n_vectors * X.shape[0] * (X.shape[1] + 30) < _LARGE_BATCH
+
+
+def choose_route(kernel: Kernel, vectors: Any, coefs: SparseCoefs, small: bool) -> Route:
     """Return the quickest route for a kernel that is not linear."""
     if kernel.name == "precomputed":
-        return _in_blocks(partial(_stored_blocks, vectors), coefs, [len(vectors)], 100)
+        return _in_blocks(partial(_stored_blocks, vectors), coefs, [len(vectors)], 100, 32)
     n_vectors, n_features = vectors.shape
     if issparse(vectors):
         counts = np.unique(vectors.indices, return_counts=True)[1]
         cost = _SPARSE_COST * np.square(counts / max(n_vectors, 1)).sum() + 100
         if cost < n_features and not kernel.origin.any():
             blocks = _SparseBlocks(kernel, vectors)
-            return _in_blocks(blocks, coefs, blocks.widths, cost)
+            return _in_blocks(blocks, coefs, blocks.widths, cost, TILE_POINTS)
     data = kernel.prepare(dense(vectors))
-    if n_vectors < _SINGLE_PRECISION_FROM:  # This route also leaves next to nothing to compile.
+    if small:  # This route is in double precision, and leaves next to nothing to compile.
         centers = data.points[:, [*range(n_features), -1, -2]]
         whole = partial(_dense_blocks, kernel, centers)
-        return _in_blocks(whole, coefs, [n_vectors], n_features + 30, n_features)
+        return _in_blocks(whole, coefs, [n_vectors], n_features + 30, 1)
     return SharedSums(kernel, data, coefs)
 
 
@@ -79,13 +86,22 @@ class SharedSums:
         self._expansion = Expansion(data, coefs, np.arange(coefs.n_tasks), self.limit)
 
     def __call__(self, function: Visitor, X: Any, n_jobs: int | None) -> None:
-        for slab in slabs(X):
+        n_rows, n_features = X.shape
+        # Long parts let the few rows that need double precision share a panel. But a part should
+        # stay in the processor's cache, and all threads should get several.
+        n_tiles = min(_BLOCK_VALUES // (n_features + 16), n_rows // 8) // TILE_POINTS
+        step = max(n_tiles, 1) * TILE_POINTS
 
-            def shifted(places: np.ndarray, sums: np.ndarray, start: int = slab.start) -> None:
+        def run(start: int, stop: int) -> None:
+            def shifted(places: np.ndarray, sums: np.ndarray) -> None:
                 function(start + places, sums)
 
-            samples = self._kernel.prepare(dense(X[slab]))
-            self._expansion.visit(shifted, samples, np.arange(len(samples.points)), n_jobs)
+            samples = self._kernel.prepare(dense(X[start:stop]))
+            threads = n_jobs if n_rows <= step else 1
+            self._expansion.visit(shifted, samples, np.arange(stop - start), threads)
+
+        is_quick = n_rows * self._expansion.work < 2 * WORK_PER_JOB
+        map_ranges(run, n_rows, step, 1 if is_quick else n_jobs)
 
 
 def _in_chunks(expansions: Callable[[Any], np.ndarray], width: int, work: float) -> Route:
@@ -103,12 +119,16 @@ def _in_chunks(expansions: Callable[[Any], np.ndarray], width: int, work: float)
 
 
 def _in_blocks(
-    blocks: Callable[[Any], Any], coefs: SparseCoefs, widths: list[int], cost: float, depth: int = 0
+    blocks: Callable[[Any], Any],
+    coefs: SparseCoefs,
+    widths: list[int],
+    cost: float,
+    least_rows: int,
 ) -> Route:
     """Return the route that multiplies blocks of kernel values by the coefficients.
 
     `blocks(X)` yields the kernel between `X` and consecutive tiles of `widths` support vectors, in
-    double precision. A value takes `cost` multiplications, and a sample `depth` values of memory.
+    double precision. A value takes `cost` multiplications, and a block has at least `least_rows`.
     """
     n_vectors, n_tasks = sum(widths), coefs.n_tasks
     matrix, ends = coefs.as_matrix(n_vectors), np.cumsum(widths)
@@ -124,7 +144,7 @@ def _in_blocks(
             sums += part @ next(values).T
         return sums
 
-    width = min(max(_BLOCK_VALUES // (widths[0] + depth + 1), 32), 4 * chunk_size(n_tasks))
+    width = min(max(_BLOCK_VALUES // (widths[0] + int(cost)), least_rows), 4 * chunk_size(n_tasks))
     return _in_chunks(expansions, width, n_vectors * cost + 10 * len(coefs.rows))
 
 
@@ -144,10 +164,17 @@ class _SparseBlocks:
 
     def __init__(self, kernel: Kernel, vectors: csr_array) -> None:
         self._kernel = kernel._replace(origin=np.zeros(1))
-        self._features = np.unique(vectors.indices)
+        self._features, counts = np.unique(vectors.indices, return_counts=True)
         vectors, offsets = self._prepare(vectors)
+        is_common = np.append(counts > _COMMON * len(offsets), False)
+        self._common = np.flatnonzero(is_common)
+        common = vectors[:, self._common].toarray()
+        vectors.data[is_common[vectors.indices]] = 0
+        vectors.eliminate_zeros()
         tiles = [slice(at, at + _SPARSE_TILE) for at in range(0, len(offsets) or 1, _SPARSE_TILE)]
-        self._tiles = [(offsets[tile], *sparse_arrays(vectors[tile].tocsc())) for tile in tiles]
+        self._tiles = [
+            (common[tile], offsets[tile], sparse_arrays(vectors[tile].tocsc())) for tile in tiles
+        ]
         self.widths = [len(offsets[tile]) for tile in tiles]
 
     def _prepare(self, X: Any) -> tuple[csr_array, np.ndarray]:
@@ -161,15 +188,17 @@ class _SparseBlocks:
         # column, in which they meet nothing.
         n_used = len(self._features)
         columns = self._features.searchsorted(X.indices)
-        is_used = self._features.searchsorted(X.indices, "right") > columns
+        is_used = self._features.take(columns, mode="clip") == X.indices if n_used else False
         arrays = X.data * self._kernel.form[0], np.where(is_used, columns, n_used), X.indptr
         return csr_array(arrays, (X.shape[0], n_used + 1)), offsets
 
     def __call__(self, X: Any) -> Iterator[np.ndarray]:
         X, offsets = self._prepare(X)
         rows, arrays = np.arange(len(offsets)), sparse_arrays(X)
-        for tile in self._tiles:
-            values = np.empty((len(rows), len(tile[0])))
-            sparse_products(rows, offsets, *arrays, *tile, values)
+        common = X[:, self._common].toarray()
+        for other_common, other_offsets, other_arrays in self._tiles:
+            values = np.empty((len(rows), len(other_offsets)))
+            sparse_products(rows, offsets, *arrays, other_offsets, *other_arrays, values)
+            values += common @ other_common.T
             finish_products(values.reshape(-1), self._kernel.form[2])
             yield values
