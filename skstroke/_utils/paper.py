@@ -55,10 +55,11 @@ def subtract_paper(ink: np.ndarray) -> None:
             ink[y, x] -= mean + trust * (slope_x * (x - mean_x) + slope_y * (y - mean_y))
 
 
-def level(image: np.ndarray, invert: bool) -> tuple[np.ndarray, float]:
+def level(image: np.ndarray, invert: bool, white: float = 0) -> tuple[np.ndarray, float]:
     """Return the image with paper about 0 and ink above, and the size of its greatest value.
 
-    `invert` says that ink is low. The unit of both results is the image's range.
+    `invert` says that ink is low. The unit of both results is the image's range. `white` stands
+    in for the greatest value where it is known.
     """
     low, high = value_range(image)
     if is_flat(low, high):
@@ -66,7 +67,15 @@ def level(image: np.ndarray, invert: bool) -> tuple[np.ndarray, float]:
     ink = high - image if invert else image - low
     ink /= high - low
     subtract_paper(ink)
-    return ink, max(-low, high) / (high - low)
+    return ink, max(-low, high, white) / (high - low)
+
+
+def has_marks_only_if_reversed(image: np.ndarray, invert: bool, white: float = 0) -> bool:
+    """Tell whether `invert` must be wrong, as it can be under heavy grain or shading."""
+    if find_marks(*level(image, invert, white))[1] < np.inf:
+        return False
+    source, start = find_marks(*level(image, not invert, white))
+    return bool(0 < np.count_nonzero(source > start) < image.size / 2)
 
 
 @jit(vectorize=True)
@@ -95,6 +104,14 @@ def _smooth(ink: np.ndarray) -> np.ndarray:
     return np.divide(ink, 9, order="C")
 
 
+def _is_noise(ink: np.ndarray) -> bool:
+    """Tell whether neighbouring pixels are no more alike than chance would make them."""
+    pixels, width = (ink - ink.mean()).ravel(), ink.shape[1]
+    covariance = sum(pixels[lag:] @ pixels[:-lag] for lag in (1, width - 1 or 1, width, width + 1))
+    # For independent pixels, these four correlations sum to 0 with a deviation of 2 / √n.
+    return covariance < 8 / ink.size**0.5 * (pixels @ pixels)
+
+
 def find_marks(ink: np.ndarray, brightness: float) -> tuple[np.ndarray, float]:
     """Return a levelled image, smoothed if it is grainy, and the height at which marks begin.
 
@@ -102,7 +119,11 @@ def find_marks(ink: np.ndarray, brightness: float) -> tuple[np.ndarray, float]:
     or is only the tail of the paper's own variation.
     """
     contrast, separation, start = _measure(ink, brightness)
-    if separation > _CLEAR or (contrast and ink.size <= _FEW_PIXELS):
+    if not contrast or ink.size <= _FEW_PIXELS:
+        return ink, start
+    if _is_noise(ink):
+        return ink, np.inf
+    if separation > _CLEAR:
         return ink, start
     smooth = _smooth(ink)
     _, smooth_separation, smooth_start = _measure(smooth, brightness)
@@ -124,6 +145,11 @@ def _measure(ink: np.ndarray, brightness: float) -> tuple[float, float, float]:
     contrast, separation = (marks - paper) / brightness, (marks - paper) / (deviation + 1e-9)
     if share < 0.5 and separation < 2 * _CLEAR:  # The rare dips of grain that is cut off at white.
         separation = 0
-    # Once more without the soft edges of the marks, so that fainter ones show.
-    _, paper, deviation, _ = _split(ink, min(paper + 2 * deviation + 1e-9, half))
-    return contrast, separation, min(paper + max(3.5 * deviation, 0.3 * half), half)
+    # Measure the paper again, without the soft edges of the marks and any faint lines.
+    faintest, cut = 0.3 * half, min(paper + 2 * deviation + 1e-9, half)
+    _, paper, deviation, _ = _split(ink, min(cut, faintest))
+    if share < 0.5 or not paper + 3.5 * deviation < faintest:  # That cut lies within the grain.
+        _, paper, deviation, _ = _split(ink, cut)
+    elif 7 * deviation < faintest:  # The paper is even, and a grey box must not count as its grain.
+        separation = (marks - paper) / (deviation + 1e-9)
+    return contrast, separation, min(paper + max(3.5 * deviation, faintest), half)

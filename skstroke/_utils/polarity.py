@@ -48,41 +48,52 @@ def _share_below(
 
 
 @jit
-def _is_framed(image: np.ndarray, middle: float, sign: float) -> bool:
-    """Tell whether the shade below `middle` is only a frame or margin around a sheet of the other.
+def _sheet_area(image: np.ndarray, middle: float, sign: float) -> int:
+    """Return the area of a sheet that a frame or margins of the shade below `middle` surround.
 
-    The sheet must be large and mostly bare, or it could be a bold stroke.
+    It is 0 if there is none. A sheet is rectangular and mostly bare, unlike a bold stroke.
     """
     height, width = image.shape
     zero: Any = np.intp(0)  # numba would compile the callee once more for a literal.
     top, bottom, left, right = zero, height, zero, width
-    while top < bottom and _share_below(image, middle, sign, top, top + 1, left, right) > 0.6:
-        top += 1
-    while top < bottom and _share_below(image, middle, sign, bottom - 1, bottom, left, right) > 0.6:
-        bottom -= 1
-    if bottom - top < 0.45 * height:
-        return False
-    while left < right and _share_below(image, middle, sign, top, bottom, left, left + 1) > 0.6:
-        left += 1
-    while left < right and _share_below(image, middle, sign, top, bottom, right - 1, right) > 0.6:
-        right -= 1
+    outer = top, bottom, left, right
+    # Peel off any paper outside the frame, and then the frame.
+    for side in (-sign, sign):
+        outer, before = (top, bottom, left, right), zero
+        while min(bottom - top, right - left) >= 12 and before != bottom - top + right - left:
+            before = bottom - top + right - left
+            top += _share_below(image, middle, side, top, top + 1, left, right) > 0.9
+            bottom -= _share_below(image, middle, side, bottom - 1, bottom, left, right) > 0.9
+            left += _share_below(image, middle, side, top, bottom, left, left + 1) > 0.9
+            right -= _share_below(image, middle, side, top, bottom, right - 1, right) > 0.9
+        if side != sign and min(bottom - top, right - left) < 12:  # Too narrow to be a frame.
+            top, bottom, left, right = outer
+    # On a side without a frame, the sheet runs to the edge of the image.
+    top, bottom = top * (top > outer[0]), bottom if bottom < outer[1] else height
+    left, right = left * (left > outer[2]), right if right < outer[3] else width
     rows, columns = bottom - top, right - left
-    if columns < 0.45 * width or rows * columns == image.size or min(rows, columns) < 14:
-        return False
+    if rows * columns == image.size or min(rows, columns) < max(14, 0.25 * min(height, width)):
+        return 0
+    n_corners = 0
+    for y in (top, bottom - 1):
+        for x in (left, right - 1):
+            n_corners += sign * (image[y, x] - middle) >= 0
+    if n_corners < 3:
+        return 0
+    area, inner_area = rows * columns, (rows - 2) * (columns - 2)
     share = _share_below(image, middle, sign, top, bottom, left, right)
     inner = _share_below(image, middle, sign, top + 1, bottom - 1, left + 1, right - 1)
-    n_inner = (rows - 2) * (columns - 2)
-    rim = (share * rows * columns - inner * n_inner) / (rows * columns - n_inner)
-    whole = _share_below(image, middle, sign, zero, height, zero, width) * image.size
-    solidity = (whole - share * rows * columns) / (image.size - rows * columns)  # Of the frame.
-    # A bold 1 or minus is such a sheet too, but narrow and with no writing clear of its rim.
-    is_between = (left > 0 and right < width and rows == height) or (
-        top > 0 and bottom < height and columns == width
-    )
-    if min(rows, columns) < 0.65 * max(rows, columns) or (is_between and rim > 0.01):
-        return solidity > 0.97 and share < 0.2 and rim < min(0.5 * inner, 0.03)
-    most_rim = 0.35 if rows * columns > 0.8 * image.size else 0.15
-    return solidity > 0.9 and share < 0.25 and rim < most_rim
+    rim = (share * area - inner * inner_area) / (area - inner_area)
+    # A narrow or small rectangle is a bold stroke, unless it has writing clear of its rim.
+    is_closed = rows < height and columns < width
+    is_between = (left > 0 and right < width) or (top > 0 and bottom < height)
+    least_aspect = 0.4 if is_closed and area > 0.6 * image.size else 0.65
+    is_narrow = min(rows, columns) < least_aspect * max(rows, columns)
+    if is_narrow or area < 0.2 * image.size or (is_between and not is_closed and rim > 0.01):
+        return area * (share < 0.3 and rim < min(0.5 * inner, 0.08))
+    if is_closed and min(rows, columns) >= 0.65 * max(rows, columns):  # Writing may fill a box.
+        return area * (share < 0.55 and rim < 0.4)
+    return area * (share < 0.3 and rim < 0.15)
 
 
 @jit
@@ -100,18 +111,22 @@ def paper_lightness(image: np.ndarray, middle: float) -> float:
         + _share_below(image, middle, -1.0, zero, height, width - 1, width)
     ) / 2 - 1
     whole = 2 * _share_below(image, middle, -1.0, zero, height, zero, width) - 1
-    # Only a bar, tightly cropped, covers most of the image or nearly all of its middle.
+    side = math.copysign(1, whole)
     is_narrow = min(height, width) < 0.5 * max(height, width)
+    is_plain = rim * whole > 0.5 and not is_narrow
+    # Most of the rim and of the image is paper, unless it is a wide margin around a sheet.
+    if is_plain and not _sheet_area(image, middle, -side):
+        return side * max(rim * side, 0.5)
+    light, dark = _sheet_area(image, middle, 1.0), _sheet_area(image, middle, -1.0)
+    if light != dark:  # With both, the larger one is the frame itself.
+        return 0.9 if dark == 0 or 0 < light < dark else -0.9
+    # Ink covers most of the image, or nearly all of its middle, only in a tight crop of a bar.
     y, x = height // 6, width // 6
     core = 2 * _share_below(image, middle, -1.0, y, height - y, x, width - x) - 1
-    side = math.copysign(1, whole)
     is_most = abs(whole) > 0.5 or (abs(whole) > 0.25 and core * side > 0.6 and rim * side > -0.9)
-    if not is_narrow and (rim * whole > 0.5 or (is_most and min(height, width) >= 20)):
+    if is_most and not is_narrow and min(height, width) >= 20:
         return side * max(rim * side, 0.5)
-    framed = inverted = 0.0
+    inverted = 0.0
     for sign in (1.0, -1.0):
-        framed += sign * _is_framed(image, middle, sign)
         inverted += sign * looks_inverted(image, middle, sign)
-    if framed:
-        return 0.9 * framed
     return inverted * max(inverted * rim, 0.5) if inverted else 0.4 * rim

@@ -13,7 +13,7 @@ from skstroke._utils.jit import is_cached
 from skstroke.cli._data import report
 from skstroke.datasets import make_symbols
 from skstroke.features import with_context
-from skstroke.image import Granulometry, ImageAugmenter, Zoning
+from skstroke.image import Granulometry, ImageAugmenter, ImageNormalizer, Zoning
 from skstroke.multiclass import TreeDecompositionClassifier
 from skstroke.neighbors import (
     AssociativeMemoryClassifier,
@@ -85,3 +85,6 @@ def _use_images() -> None:
     ):
         _use(model, X, y)
     tangent_distances(X, X[:1])
+    digit = X[0].reshape(8, 8).repeat(4, axis=0).repeat(4, axis=1)
+    in_box = np.pad(np.pad(digit, 4), 2, constant_values=16)
+    ImageNormalizer().fit_transform([digit, in_box])

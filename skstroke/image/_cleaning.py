@@ -1,9 +1,12 @@
 """Take from crops what was not written: boxes, ruled lines, margins, dust and grain."""
 
+import math
+
 import numpy as np
 
 from skstroke._utils.jit import frozen
-from skstroke._utils.paper import find_marks, level
+from skstroke._utils.padding import is_padding, unpadded
+from skstroke._utils.paper import has_marks_only_if_reversed, level
 from skstroke.image._marks import find_lines
 from skstroke.image._rulings import SHORTEST_RULING, without_rulings
 from skstroke.image._sheet import Line, Sheet
@@ -18,45 +21,66 @@ def clean_crops(images: np.ndarray, inverted: np.ndarray, guess: bool) -> np.nda
     `inverted` says of each image that ink is low. It is brought up to date for the result, and
     with `guess` an image may overrule it.
     """
+    is_padded = is_padding(images[:, -1, -1]) & (guess | ~inverted)
     cuts, sizes = np.empty(len(images)), np.empty(len(images))
     survey(images, inverted, guess, cuts, sizes)
     if min(images.shape[1:]) < 8:  # Only a stroke is cropped so narrowly.
         return images
     cleaned = None
-    for i in np.flatnonzero(np.isnan(cuts) | (sizes >= SHORTEST_RULING)):
-        if not (np.isnan(cuts[i]) or _may_be_ruled(images[i], inverted[i], cuts[i], sizes[i])):
+    for i, (image, cut, size) in enumerate(zip(images, cuts.tolist(), sizes.tolist(), strict=True)):
+        if size < SHORTEST_RULING and not math.isnan(cut):
             continue
-        ink, brightness = level(images[i], inverted[i])
-        if guess and find_marks(ink, brightness)[1] == np.inf:
-            # Heavy grain or shading can mislead the judge of polarity.
-            inverted[i] = not inverted[i]
-            ink, brightness = level(images[i], inverted[i])
-        if (writing := _writing(ink, brightness)) is not ink:
+        if is_padded[i] and (crop := unpadded(image)) is not None:
+            writing, inverted[i] = _clean_padded(image, crop), False
+        elif math.isnan(cut) or _may_be_ruled(image, inverted[i], cut, size):
+            writing = _writing(*level(image, inverted[i]))
+            is_blank = writing is not None and not writing.any()
+            if is_blank and guess and has_marks_only_if_reversed(image, inverted[i]):
+                inverted[i] = not inverted[i]
+                writing = _writing(*level(image, inverted[i]))
+        else:
+            continue
+        if writing is not None:
             cleaned = images.copy() if cleaned is None else cleaned
             cleaned[i], inverted[i] = writing, False
     return images if cleaned is None else frozen(cleaned)
 
 
+def _clean_padded(image: np.ndarray, crop: tuple[slice, slice]) -> np.ndarray | None:
+    """Clean the crop inside the padding of `read_images`. Return None if it needs nothing."""
+    alone = frozen(image[crop][np.newaxis])
+    # Ink of one shade is a stroke that fills its crop.
+    if alone.min() == alone.max() or (ink := clean_crops(alone, np.zeros(1, bool), False)) is alone:
+        return None
+    writing = np.zeros_like(image)
+    writing[crop] = np.maximum(ink[0], 0)
+    return writing
+
+
 def _may_be_ruled(image: np.ndarray, invert: bool, cut: float, size: float) -> bool:
     """Tell whether the ink, which is `size` pixels across, holds a very long line or several."""
-    lengths = []
-    for row in find_lines(image < cut if invert else image > cut, max(0.6 * size, 15.0)):
-        line = Line(row)
-        across = image.shape[1 - line.axis]
-        # A stout line is a stroke of a bold pen, unless it spans all the ink as a margin does.
-        if line.length > 7 * line.thickness or line.length > min(size, across) - 2:
-            lengths.append(line.length)
-    return len(lengths) > 1 or any(length > 0.8 * size for length in lengths)
+    n_lines, shortest = 0, max(min(0.6 * size, min(image.shape)), 15.0)
+    for line in map(Line, find_lines(image < cut if invert else image > cut, float(shortest))):
+        if line.length > min(size, image.shape[1 - line.axis]) - 2:  # A margin is this long.
+            return True
+        if line.length > 7 * line.thickness:  # A stouter one is a stroke of a bold pen.
+            n_lines += 1
+            if n_lines > 1 or line.length > 0.8 * size:
+                return True
+    return False
 
 
-def _writing(ink: np.ndarray, brightness: float) -> np.ndarray:
-    """Peel off rulings and dust, strongest first. Return `ink` itself if it has none."""
-    for _ in range(_MAX_LAYERS):
+def _writing(ink: np.ndarray, brightness: float) -> np.ndarray | None:
+    """Peel off rulings and dust, strongest first. Return None if there are none."""
+    for layer in range(_MAX_LAYERS):
         sheet = Sheet(ink, brightness)
         if not sheet.blots:
             break
-        rest = without_rulings(sheet) if sheet.writing else sheet.without(sheet.blots)
+        if sheet.writing:
+            rest = without_rulings(sheet)
+        else:
+            rest = None if sheet.is_dotted else sheet.without(sheet.blots)
         if rest is None:
-            return ink
+            return ink if layer else None
         ink, brightness = rest, sheet.brightness_of_rest
     return np.zeros_like(ink)

@@ -1,6 +1,6 @@
 """Which of the blots that remain when lines are erased are writing, and which are the form's."""
 
-from skstroke.image._sheet import Blot, Layout, Line, Sheet, length_of, middle_of, side_of
+from skstroke.image._sheet import Blot, Layout, Line, Sheet, length_of, middle_of, side_of, window
 
 
 def sort_blots(rest: Sheet, layout: Layout) -> tuple[list[Blot], list[Blot], bool]:
@@ -10,7 +10,7 @@ def sort_blots(rest: Sheet, layout: Layout) -> tuple[list[Blot], list[Blot], boo
         touched = [line for line in layout.lines if line.touches(blot.box)]
         if _is_sliver(blot, layout, 0):
             clutter.append(blot)
-        elif any(_is_crumb(blot, line) for line in touched):
+        elif any(_is_crumb(blot, line) for line in touched) or _is_ghost(blot, touched, rest):
             crumbs.append(blot)
         elif any(_is_tick(blot, line) for line in touched):
             ticks.append(blot)
@@ -57,6 +57,15 @@ def _is_crumb(blot: Blot, line: Line) -> bool:
     offset = abs(middle_of(blot.box[line.axis]) - line.place_at(middle_of(blot.box[1 - line.axis])))
     is_alongside = offset + (across - abs(line.slope) * along) / 2 < line.reach + 0.5
     return is_alongside or max(across, along) < 0.12 * line.length
+
+
+def _is_ghost(blot: Blot, touched: list[Line], rest: Sheet) -> bool:
+    """Tell whether a blot is the faint blur that is left in the corner of a turned box."""
+    return (
+        len(touched) > 1
+        and max(map(length_of, blot.box)) < 0.35 * max(line.length for line in touched)
+        and rest.ink[window(blot.box, 0)].max() < 0.35
+    )
 
 
 def _is_sliver(blot: Blot, layout: Layout, slack: float) -> bool:

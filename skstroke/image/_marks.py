@@ -136,7 +136,7 @@ def find_lines(mask: np.ndarray, shortest: float) -> np.ndarray:
                 upper, lower = top + top_slope * x, bottom + bottom_slope * x
                 middle = (upper + lower) / 2
                 is_filled = (upper < lower + 1) & (-1 < middle < height)
-                for edge in min(upper + slack, middle), max(lower - slack, middle):
+                for edge in min(upper + slack, middle), middle, max(lower - slack, middle):
                     above = min(max(int(edge + 0.2), 0), height - 1) * down + x * along
                     below = min(max(int(edge + 0.8), 0), height - 1) * down + x * along
                     is_filled &= pixels[above] | pixels[below]
@@ -151,11 +151,9 @@ def find_lines(mask: np.ndarray, shortest: float) -> np.ndarray:
                 unused[i] &= not (chosen[i] and (start <= xs[i] < stop or count < 3))
             length = stop - start
             thickness = bottom - top + 1 + (bottom_slope - top_slope) * (start + stop) / 2
-            # From edge to edge, a thick band is a margin or else a stroke of a tight crop.
-            is_flush = top < 0.5 or bottom > height - 1.5
-            is_slender = length >= thickness * (
-                3.3 if length < width - 1 else 1.7 if is_flush else 7
-            )
+            # A stout band from edge to edge is a stroke of a tight crop, unless it is a margin.
+            is_margin = length >= width - 1 and (top < 0.5 or bottom > height - 1.5)
+            is_slender = is_margin or length >= thickness * (3.3 if length < width - 1 else 5)
             is_level = abs(top_slope + bottom_slope) < 2.6 * _MAX_SLOPE
             if length >= shortest and 3 * count >= length and is_slender and is_level:
                 line = lines[n_lines]

@@ -42,7 +42,7 @@ class ImageNormalizer(ImageTransformer):
     clean : bool, default=True
         Erase the boxes of forms, ruled lines and a scanner's margins, and give zeros for a crop
         that holds nothing else but grain, shading or dust. Turn it off if a symbol is itself a
-        lone dot or a ruled square. Then only a crop of one shade is blank.
+        ruled square. Then only a crop of one shade is blank.
     invert : "auto" or bool, default="auto"
         Whether ink is lower than paper, as in a scan. "auto" decides for each image, and
         takes a doubtful one, such as a tight crop of a thick stroke, to be like those in `fit`.

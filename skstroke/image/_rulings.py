@@ -64,7 +64,8 @@ def _is_long(line: Line, layout: Layout) -> bool:
         # The inner wall of a comb, or a box inside a margin, is about as long as those around it.
         if line.length < 0.6 * length_of(layout.box[1 - line.axis]):
             return False
-        return line in layout.anchored and layout.side(line) != 0
+        is_parallel = Layout([line, layout.lines[0]], layout.shape).is_square
+        return is_parallel and line in layout.anchored and layout.side(line) != 0
     if line in layout.anchored:
         return True
     if is_outermost and any(layout.meets(line, end) for end in line.span):
@@ -87,6 +88,9 @@ def _is_ruling(line: Line, layout: Layout, symbol: list[Blot], sheet: Sheet, res
     is_stout = line.length < 8 * line.thickness and line.thickness < 1.8 * main.pen
     if not is_anchored and (is_stout or not layout.is_square):
         return False
+    # A stroke covers a whole edge only in a tight crop, where ink reaches the far edge too.
+    if is_anchored and layout.is_flush(line) and not _is_tight(sheet, line.axis):
+        return True
     is_margin = layout.is_flush(line) and line.thickness > 2.5 * main.pen
     height, width = map(length_of, main.box)
     if height < max(width / 2, 3 * main.pen) and not (is_margin or layout.has_corner):
@@ -151,16 +155,18 @@ def _is_empty_form(layout: Layout, sheet: Sheet, has_ticks: bool) -> bool:
             is_far = length_of(layout.box[axis]) > 0.7 * length and min(offsets) > 0.1
             is_aligned = length_of(layout.box[1 - axis]) < min(it.length for it in lines) + 2
             return is_far and (is_anchored or (is_aligned and layout.fills_crop))
+        if is_anchored and layout.is_flush(lines[0]) and shape[axis] > 0.7 * length:
+            return True  # A margin.
         # Data sets scale a 1 or a minus from edge to edge, but they also centre it.
         return (
             is_anchored and shape[axis] > 0.4 * length and offsets[0] > (0.08 if is_thin else 0.2)
         )
     if is_anchored and thickest > 1.3 * thinnest + 0.5:  # No one pen drew them.
         return True
-    # An L, a square 7, a U or a square 0 reaches the crop's edges only if the crop is tight.
+    # An L, a square 7, a U or a square 0 reaches the edges only of a tight crop, which is tall.
     if len(lines) > 2 or layout.side(lines[0]) != layout.side(lines[1]):
         is_tight = layout.is_closed or all(map(layout.is_flush, lines))
-        is_wide = len(lines) > 2 and layout.width >= 0.75 * layout.height
+        is_wide = (len(lines) > 2 or layout.is_square) and layout.width >= 0.75 * layout.height
         return is_anchored and ((is_wide and layout.fills_crop) or not is_tight)
     return is_anchored or (is_thin and layout.fills_crop)
 

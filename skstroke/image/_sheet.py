@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skstroke._utils.paper import find_marks
+from skstroke._utils.paper import BOLD, find_marks
 from skstroke.image._marks import erase_lines, find_blots, find_lines
 
 Span = tuple[float, float]
@@ -55,6 +55,7 @@ class Sheet:
 
     def __init__(self, ink: np.ndarray, brightness: float) -> None:
         self.ink, self.peak = ink, float(ink.max())
+        self.is_bold = self.peak > BOLD * brightness
         source, self.start = find_marks(ink, brightness)
         self.labels, rows = find_blots(source, self.start)
         # A stroke is twice its area over its outline wide, and pixels lengthen that by a fifth.
@@ -72,6 +73,18 @@ class Sheet:
     def extent(self) -> list[float]:
         """The height and width of the writing."""
         return list(map(length_of, around([blot.box for blot in self.writing])))
+
+    @property
+    def is_dotted(self) -> bool:
+        """Whether the blots are a few bold dots of one pen, as in . : or …, and so not dust."""
+        areas = [blot.area for blot in self.blots]
+        smallest = min(length_of(span) for blot in self.blots for span in blot.box)
+        return (
+            self.is_bold
+            and len(areas) <= 4
+            and max(areas) <= 2.5 * min(areas)
+            and smallest >= max(3, 0.025 * max(self.ink.shape))
+        )
 
     def lines(self) -> list[Line]:
         shortest = max(0.4 * max(self.extent), 10.0)
@@ -159,7 +172,7 @@ class Layout:
         thickness = min(line.thickness for line in self.lines)
         least_aspect = 0.65 if shorter > 13 * thickness else 0.75
         if self.is_closed and self.width >= least_aspect * self.height:
-            is_thin = shorter >= (5 if self.fills_crop else 8) * thickness
+            is_thin = shorter >= (5 if self.fills_crop else 7) * thickness
             return is_thin or all(map(self.is_flush, self.lines))
         return self.fills_crop and len(self.lines) > 2 and shorter >= 10 * thickness
 

@@ -31,22 +31,27 @@ def survey(
         paper, contrast = (high, low - high) if inverted[i] else (low, high - low)
         scale = 1 / contrast
         top, bottom, left, right = height, 0, width, 0
-        n_faint = n_strong = longest = n_top = n_bottom = 0
+        n_faint = n_strong = n_runs = longest = n_top = n_bottom = 0
         for x in range(width + 1):
             chains[x] = 0
         for y in range(height):
             in_row = 0
             for x in range(width):
                 in_row += (image[y, x] - paper) * scale > _FAINT
-                n_strong += (image[y, x] - paper) * scale > 0.5
             if in_row:
+                was_strong = False
+                for x in range(width):
+                    is_strong = (image[y, x] - paper) * scale > 0.5
+                    n_strong += is_strong
+                    n_runs += is_strong > was_strong
+                    was_strong = is_strong
                 n_top, n_bottom, n_faint = n_top or in_row, in_row, n_faint + in_row
                 top, bottom = min(top, y), y + 1
                 for x in range(width):
                     if not left <= x < right and (image[y, x] - paper) * scale > _FAINT:
                         left, right = min(left, x), max(right, x + 1)
             if longest <= speck and bottom >= y:
-                # No speck holds a long run of strong pixels, or a long chain of them downward.
+                # A stroke, unlike a speck, has a long run across or a long chain downward.
                 run = before = 0
                 for x in range(width):
                     is_strong, above = (image[y, x] - paper) * scale > 0.5, chains[x]
@@ -57,6 +62,9 @@ def survey(
             high - low > 2 * BOLD * max(-low, high)
             and longest > speck
             and n_faint < min(2.5 * n_strong, 0.8 * image.size)
+            # Strokes break into fewer runs than as many pixels of salt and pepper would.
+            and n_runs < 0.7 * n_strong * (1 - n_strong / image.size)
+            # A box fills its first and last rows.
             and not min(n_top, n_bottom) == right - left > 9
         )
         cuts[i] = paper + _FAINT * contrast if is_plain else np.nan

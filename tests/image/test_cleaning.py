@@ -136,6 +136,14 @@ def test_it_is_left_alone_inside_a_box_too(name):
     assert difference(*normalized(scan(symbol), scan(np.maximum(symbol, box(4, 2))))) < 0.1
 
 
+def test_a_stroke_from_wall_to_wall_of_a_box_is_kept():
+    seven = tight(draw([path(0, 0.08, 1, 0, 0.4, 1)], 40))
+    assert (
+        difference(*normalized(np.pad(seven, 4), np.pad(framed(seven, [(6, 3), (0, 0)], 2), 3)))
+        < 0.3
+    )
+
+
 def test_a_stroke_that_crosses_the_box_is_mended():
     low = np.roll(TWO, 12, axis=0)
     lines = np.roll(box(10, 2), -4, axis=0)
@@ -173,6 +181,9 @@ BLANKS = {
     "gradient": lambda grain: np.round(0 * grain + np.linspace(180, 240, 50)),
     "shadow": lambda grain: 240 - 40 * np.linspace(-1, 1, 50) ** 2 + grain,
     "JPEG": lambda grain: jpeg(230 + 5 * grain),
+    "salt and pepper": lambda grain: 128 + 127 * np.sign(grain) * (abs(grain) > 1.2),
+    "black and white noise": lambda grain: 255.0 * (grain > -0.5),
+    "strong grain cut off at white": lambda grain: np.minimum(255 + 60 * grain, 255),
     "dust": lambda grain: dusty(230 + 3 * grain),
 }
 
@@ -182,6 +193,60 @@ def test_bare_paper_is_blank(name):
     crops = [BLANKS[name](grain) for grain in np.random.default_rng(0).normal(size=(10, 40, 50))]
     assert not normalized(*crops).any()
     assert normalized(*crops, clean=False).any(axis=1).all()
+
+
+@pytest.mark.parametrize("places", [[0.5], [0.3, 0.7], [0.2, 0.5, 0.8]])
+@pytest.mark.parametrize("around", [0 * TWO, FORMS["box"]])
+def test_bold_dots_are_ink(places, around):
+    y, x = np.indices(TWO.shape)
+    dots = np.any([np.hypot(y - 40, x - 12 - 40 * place) < 3 for place in places], axis=0)
+    expected = normalized(scan(dots), clean=False)[0]
+    assert difference(expected, normalized(scan(np.maximum(dots, around), 2))[0]) < 0.1
+
+
+SMALL_TWO = draw([path(0.2, 0.2, 0.5, 0, 0.8, 0.3, 0.2, 1, 0.8, 0.9)], 16, 0.14)
+
+
+def framed(ink, gap, thickness, outside=0, shade=1):
+    return np.pad(np.pad(np.pad(ink, gap), thickness, constant_values=shade), outside)
+
+
+CLOSE_FORMS = {
+    "thick box that touches": framed(tight(SMALL_TWO), [(0, 2), (3, 3)], 4),
+    "box with paper outside": framed(SMALL_TWO, 0, 3, 2),
+    "blurred thick box": ndimage.gaussian_filter(framed(SMALL_TWO, 3, 4, 1), 0.7),
+    "thick grey box": framed(SMALL_TWO, 3, 3, 2, 0.43),
+    "wide margins": framed(SMALL_TWO, 2, 14),
+    "margin of half the crop": framed(SMALL_TWO, 2, [(0, 0), (28, 0)]),
+    "margin as thin as the pen": framed(SMALL_TWO, 2, [(0, 0), (0, 2)]),
+}
+
+
+@pytest.mark.parametrize("name", CLOSE_FORMS)
+def test_a_heavy_form_around_a_small_digit_is_erased_in_either_shade(name):
+    ink = CLOSE_FORMS[name]
+    expected, *rows = normalized(SMALL_TWO, ink, scan(ink))
+    assert max(difference(expected, row) for row in rows) < 0.4
+    assert difference(expected, normalized(ink, clean=False)[0]) > 0.6
+
+
+def test_a_file_is_cleaned_alike_whatever_it_is_read_with(tmp_path):
+    inks = [*CLOSE_FORMS.values(), *FORMS.values(), np.pad(TWO, 20)]
+    for at, ink in enumerate(inks):
+        Image.fromarray(np.uint8(scan(ink))).save(tmp_path / f"{at:02}.png")
+    alone = normalized(*(read_images(file).data[0] for file in sorted(tmp_path.iterdir())))
+    assert_allclose(normalized(*read_images(tmp_path).data), alone, atol=0.1)
+
+
+def test_bold_grain_and_shading_are_read_from_files_as_blank(tmp_path):
+    ramp = np.linspace(20, 250, 40) + np.zeros((30, 1))
+    for at, grey in enumerate([ramp, *np.random.default_rng(0).normal(128, 40, (5, 30, 40))]):
+        Image.fromarray(np.uint8(grey.clip(0, 255))).save(tmp_path / f"{at}.png")
+    assert not read_images(tmp_path).data.any()
+
+
+def test_other_negative_zeros_are_not_taken_for_padding():
+    assert_allclose(normalized(-TWO), normalized(0 - TWO))
 
 
 @pytest.mark.parametrize("around", [0 * TWO, FORMS["box"], FORMS["margin"]])

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import Bunch
 
+from skstroke._utils.padding import PADDING
 from skstroke._utils.validation import check_option
 from skstroke.io._images._idx import IMAGES_MAGIC, read_idx
 from skstroke.io._images._label_lists import LabelLists
@@ -57,7 +58,8 @@ def read_images(
     -------
     Bunch
         As from `read_ink`, but `data` is a float32 array of shape (n_images, height, width).
-        Smaller images are centred and padded with 0.
+        Smaller images are centred and padded with -0.0, which equals 0 but shows
+        `ImageNormalizer` where the crop ends.
 
     Raises
     ------
@@ -199,7 +201,7 @@ class _Stack:
         if len(crops) == 1 and crops[0].grey.ndim == 3:
             return np.ascontiguousarray(crops[0].grey)
         count = sum(len(part.labels) for part in parts)
-        padded = np.zeros((count, self.height, self.width), dtype=np.float32)
+        padded = np.full((count, self.height, self.width), PADDING, dtype=np.float32)
         usual, end = usual_lightness(crops), 0
         for crop in crops:
             *many, height, width = crop.grey.shape

@@ -19,15 +19,18 @@ class Crop(NamedTuple):
 def judged(grey: np.ndarray) -> Crop:
     """Return a crop with the lightness of its paper, or in one shade if it is only paper."""
     from skstroke._utils.jit import frozen  # Reading ink or IDX does not wait for numba.
-    from skstroke._utils.paper import find_marks, level
+    from skstroke._utils.paper import find_marks, has_marks_only_if_reversed, level
 
     lightness, contrast = _lightness(grey), float(np.ptp(grey))
-    if not 0 < contrast < 0.5:
+    # Bold writing leaves few pixels in the middle of the range, unlike grain or shading.
+    midtones = np.count_nonzero(abs(grey - (grey.min() + contrast / 2)) < contrast / 4)
+    if contrast == 0 or (contrast >= 0.5 and midtones < grey.size / 3):
         return Crop(grey, lightness)
-    # Grain or shading can mislead the judge of a faint crop, so look for marks of either shade.
-    for is_light in lightness >= 0, lightness < 0:
-        if find_marks(level(frozen(grey), is_light)[0], 1 / contrast)[1] < np.inf:
-            return Crop(grey, lightness if is_light == (lightness >= 0) else is_light - 0.5)
+    image, is_light = frozen(grey), lightness >= 0
+    if find_marks(*level(image, is_light, white=1))[1] < np.inf:
+        return Crop(grey, lightness)
+    if has_marks_only_if_reversed(image, is_light, white=1):
+        return Crop(grey, 0.5 - is_light)
     return Crop(np.full_like(grey, median(grey.ravel())), 0)
 
 
