@@ -3,7 +3,7 @@
 import json
 import tempfile
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -16,9 +16,10 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import SVC
 
 from benchmarks.crohme import crohme_features
-from benchmarks.harness import data_path, print_table, race, run_python, run_sections, timed
+from benchmarks.harness import Timing, data_path, print_table, race, run_python, run_sections, timed
 from skstroke.features import HBF49
 from skstroke.io import read_images, read_ink
+from skstroke.svm import SVC as DropInSVC
 from skstroke.svm import KernelSVC, KernelSVCCV
 
 RBF = {"C": 8, "gamma": 0.7}
@@ -26,57 +27,81 @@ CUBIC = {"C": 8, "kernel": "poly", "gamma": 1.0, "coef0": 1}
 
 
 def compile_kernels() -> None:
-    X, y = make_classification(4000, n_informative=5, n_classes=3, random_state=0)
-    KernelSVC(multi_class="ovo").fit(X, y).predict(X)
-    KernelSVCCV(KernelSVC(), {"C": [1]}).fit(X[:100], y[:100])
+    X, y, *_ = crohme_features()
+    for tol in 1e-3, 1e-7:  # The finer one takes double precision.
+        model = KernelSVC(multi_class="ovo", tol=tol, cache_size=10).fit(X[::30], y[::30])
+        for rows in X[:1], X[:5000]:
+            model.predict(rows)
+    KernelSVC().fit(X[::30], y[::30]).predict(X[:5000])
+    KernelSVCCV(KernelSVC(), {"C": [1]}).fit(X[:100], np.arange(100) % 2)
 
 
-def compare_on_crohme(title: str, parameters: dict[str, Any], peers: dict[str, Any]) -> None:
+def compare_on_crohme(title: str, models: dict[str, Any], baseline: str) -> None:
     X, y, X_test, y_test = crohme_features()
     compile_kernels()
-    models = {
-        "KernelSVC, one-vs-all": KernelSVC(**parameters),
-        "SVC": SVC(**parameters),
-        "KernelSVC, one-vs-one": KernelSVC(**parameters, multi_class="ovo"),
-        "OneVsRestClassifier(SVC, n_jobs=2)": OneVsRestClassifier(SVC(**parameters), n_jobs=2),
-    } | peers
 
-    def race_calls(method: str, *data: Any, rounds: int, budget: float) -> dict[str, Any]:
-        calls = {name: partial(getattr(model, method), *data) for name, model in models.items()}
-        return race(calls, rounds, budget)
+    def race_all(call: Callable[[Any], Any], rounds: int, budget: float) -> dict[str, Timing]:
+        return race({name: partial(call, model) for name, model in models.items()}, rounds, budget)
 
-    fits = race_calls("fit", X, y, rounds=3, budget=12)
-    batches = race_calls("predict", X_test, rounds=5, budget=3)
-    singles = race_calls("predict", X_test[:1], rounds=100, budget=1)
+    # Rows differ in how many classes they must try, so one row's time is the mean of some.
+    rows = X_test[::200, np.newaxis]
+    fits = race_all(lambda model: model.fit(X, y), rounds=3, budget=8)
+    batches = race_all(lambda model: model.predict(X_test), rounds=5, budget=3)
+    singles = race_all(lambda model: [model.predict(row) for row in rows], rounds=5, budget=1)
+    expected = batches[baseline].result
     print_table(
         f"{title}, CROHME HBF49, 2014 test",
         (
             {
                 "model": name,
                 "accuracy": f"{np.mean(batches[name].result == y_test):.2%}",
+                "equal predictions": f"{np.mean(batches[name].result == expected):.2%}",
                 "fit (s)": fits[name].seconds,
-                "fit, × SVC": fits["SVC"].seconds / fits[name].seconds,
+                "fit, ×": fits[baseline].seconds / fits[name].seconds,
                 "predict (s)": batches[name].seconds,
-                "predict, × SVC": batches["SVC"].seconds / batches[name].seconds,
-                "one row (ms)": singles[name].seconds * 1e3,
-                "one row, × SVC": singles["SVC"].seconds / singles[name].seconds,
+                "predict, ×": batches[baseline].seconds / batches[name].seconds,
+                "one row (ms)": singles[name].seconds / len(rows) * 1e3,
+                "one row, ×": singles[baseline].seconds / singles[name].seconds,
             }
             for name in models
         ),
     )
 
 
+def compare_with_libsvm(title: str, parameters: dict[str, Any]) -> None:
+    models = {
+        "KernelSVC, one-vs-all": KernelSVC(**parameters),
+        "SVC": SVC(**parameters),
+        "KernelSVC, one-vs-one": KernelSVC(**parameters, multi_class="ovo"),
+        "skstroke.svm.SVC": DropInSVC(**parameters),
+    }
+    compare_on_crohme(title, models, "SVC")
+
+
 def rbf() -> None:
+    compare_with_libsvm("RBF kernel", RBF)
+
+
+def cubic() -> None:
+    compare_with_libsvm("Cubic kernel", CUBIC)
+
+
+def one_vs_rest() -> None:
     from sklearnex.svm import SVC as IntelSVC
 
     # Its quickest to predict: one-vs-rest, in single precision.
     single = FunctionTransformer(partial(np.asarray, dtype=np.float32))
     intelex = make_pipeline(single, OneVsRestClassifier(IntelSVC(**RBF)))
-    compare_on_crohme("RBF kernel", RBF, {"scikit-learn-intelex, one-vs-rest": intelex})
-
-
-def cubic() -> None:
-    compare_on_crohme("Cubic kernel", CUBIC, {})
+    baseline = "OneVsRestClassifier(SVC, n_jobs=2)"
+    for title, parameters, peers in [
+        ("RBF kernel", RBF, {"scikit-learn-intelex, one-vs-rest": intelex}),
+        ("Cubic kernel", CUBIC, {}),
+    ]:
+        models = {
+            "KernelSVC, one-vs-all": KernelSVC(**parameters),
+            baseline: OneVsRestClassifier(SVC(**parameters), n_jobs=2),
+        }
+        compare_on_crohme(title, models | peers, baseline)
 
 
 def search() -> None:
@@ -88,6 +113,7 @@ def search() -> None:
         "KernelSVCCV, one-vs-all": KernelSVCCV(KernelSVC(**CUBIC), **options),
         "GridSearchCV(SVC, n_jobs=2)": GridSearchCV(SVC(**CUBIC), **options, n_jobs=2),
         "KernelSVCCV, one-vs-one": KernelSVCCV(KernelSVC(**CUBIC, multi_class="ovo"), **options),
+        "KernelSVCCV(skstroke.svm.SVC)": KernelSVCCV(DropInSVC(**CUBIC), **options),
     }
     warnings.filterwarnings("ignore", "The least populated class")
     fits = race({name: partial(s.fit, X[rows], y[rows]) for name, s in searches.items()})
@@ -189,4 +215,4 @@ def end_to_end() -> None:
 
 
 if __name__ == "__main__":
-    run_sections(__doc__, end_to_end, rbf, cubic, search, shapes, ten_times)
+    run_sections(__doc__, end_to_end, rbf, cubic, one_vs_rest, search, shapes, ten_times)

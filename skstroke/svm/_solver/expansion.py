@@ -53,6 +53,8 @@ class Expansion:
         self.n_tasks, self._data, self._width = len(tasks), data, chunk_size(len(tasks))
         self.centers, self.terms = arrange_terms(*coefs, tasks, n_rows)
         self.work = len(self.centers) * (depth + 16) + 4 * self.terms.coefs.size
+        if self.work * self._width < WORK_PER_JOB // 16:  # Else Python would take half the time.
+            self._width *= 4
         self._limit = limit
         self._panels: dict[np.dtype, np.ndarray] = {}
 

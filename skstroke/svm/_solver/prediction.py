@@ -43,7 +43,7 @@ def choose_route(kernel: Kernel, vectors: Any, coefs: SparseCoefs, small: bool) 
         counts = np.unique(vectors.indices, return_counts=True)[1]
         cost = _SPARSE_COST * np.square(counts / max(n_vectors, 1)).sum() + 100
         if cost < n_features and not kernel.origin.any():
-            blocks = _SparseBlocks(kernel, vectors)
+            blocks = _SparseBlocks(kernel, vectors, coefs)
             return _in_blocks(blocks, coefs, blocks.widths, cost, TILE_POINTS)
     data = kernel.prepare(dense(vectors))
     if small:  # This route is in double precision, and leaves next to nothing to compile.
@@ -90,7 +90,8 @@ class SharedSums:
         # Long parts let the few rows that need double precision share a panel. But a part should
         # stay in the processor's cache, and all threads should get several.
         n_tiles = min(_BLOCK_VALUES // (n_features + 16), n_rows // 8) // TILE_POINTS
-        step = max(n_tiles, 1) * TILE_POINTS
+        least = WORK_PER_JOB // 2 // (self._expansion.work + 30 * n_features)
+        step = max(n_tiles, least // TILE_POINTS, 1) * TILE_POINTS
 
         def run(start: int, stop: int) -> None:
             def shifted(places: np.ndarray, sums: np.ndarray) -> None:
@@ -100,8 +101,7 @@ class SharedSums:
             threads = n_jobs if n_rows <= step else 1
             self._expansion.visit(shifted, samples, np.arange(stop - start), threads)
 
-        is_quick = n_rows * self._expansion.work < 2 * WORK_PER_JOB
-        map_ranges(run, n_rows, step, 1 if is_quick else n_jobs)
+        map_ranges(run, n_rows, step, n_jobs)
 
 
 def _in_chunks(expansions: Callable[[Any], np.ndarray], width: int, work: float) -> Route:
@@ -127,8 +127,8 @@ def _in_blocks(
 ) -> Route:
     """Return the route that multiplies blocks of kernel values by the coefficients.
 
-    `blocks(X)` yields the kernel between `X` and consecutive tiles of `widths` support vectors, in
-    double precision. A value takes `cost` multiplications, and a block has at least `least_rows`.
+    `blocks(X)` yields the kernel between `X` and consecutive tiles of `widths` support vectors. A
+    value takes `cost` multiplications, and a block has at least `least_rows`.
     """
     n_vectors, n_tasks = sum(widths), coefs.n_tasks
     matrix, ends = coefs.as_matrix(n_vectors), np.cumsum(widths)
@@ -160,12 +160,23 @@ def _dense_blocks(kernel: Kernel, centers: np.ndarray, X: Any) -> list[np.ndarra
 
 
 class _SparseBlocks:
-    """Kernel values with sparse support vectors, at a cost for each feature that two rows share."""
+    """Kernel values with sparse support vectors, at a cost for each feature that two rows share.
 
-    def __init__(self, kernel: Kernel, vectors: csr_array) -> None:
+    A block is in single precision if the model is large, and that is safe for all the rows.
+    """
+
+    def __init__(self, kernel: Kernel, vectors: csr_array, coefs: SparseCoefs) -> None:
         self._kernel = kernel._replace(origin=np.zeros(1))
-        self._features, counts = np.unique(vectors.indices, return_counts=True)
-        vectors, offsets = self._prepare(vectors)
+        # Hashed features may number many millions. Those that no support vector has share one last
+        # column, in which they meet nothing.
+        features, counts = np.unique(vectors.indices, return_counts=True)
+        self._n_columns = len(features) + 1
+        self._columns = np.full(vectors.shape[1], len(features), np.int32)
+        self._columns[features] = np.arange(len(features))
+        vectors, data = self._prepare(vectors)
+        offsets = data.points[:, 1].copy()
+        is_large = len(offsets) >= _LARGE_MODEL
+        self._limit = single_precision_limit(data, *coefs, MAX_ERROR) if is_large else -1.0
         is_common = np.append(counts > _COMMON * len(offsets), False)
         self._common = np.flatnonzero(is_common)
         common = vectors[:, self._common].toarray()
@@ -177,28 +188,24 @@ class _SparseBlocks:
         ]
         self.widths = [len(offsets[tile]) for tile in tiles]
 
-    def _prepare(self, X: Any) -> tuple[csr_array, np.ndarray]:
-        """Return the scaled rows of `X`, and what each adds to its products."""
+    def _prepare(self, X: Any) -> tuple[csr_array, KernelData]:
+        """Return the scaled rows of `X`, and their lengths as samples of one feature."""
         X = csr_array(X, dtype=np.float64, copy=True)
         X.sum_duplicates()
         with np.errstate(over="ignore"):  # `Kernel.prepare` refuses such rows.
             lengths = np.sqrt(X.power(2).sum(axis=1))
-        offsets = self._kernel.prepare(lengths[:, np.newaxis]).points[:, 1].copy()
-        # Hashed features may number many millions. Those that no support vector has share one last
-        # column, in which they meet nothing.
-        n_used = len(self._features)
-        columns = self._features.searchsorted(X.indices)
-        is_used = self._features.take(columns, mode="clip") == X.indices if n_used else False
-        arrays = X.data * self._kernel.form[0], np.where(is_used, columns, n_used), X.indptr
-        return csr_array(arrays, (X.shape[0], n_used + 1)), offsets
+        data = self._kernel.prepare(lengths[:, np.newaxis])
+        arrays = X.data * self._kernel.form[0], self._columns[X.indices], X.indptr
+        return csr_array(arrays, (X.shape[0], self._n_columns)), data
 
     def __call__(self, X: Any) -> Iterator[np.ndarray]:
-        X, offsets = self._prepare(X)
-        rows, arrays = np.arange(len(offsets)), sparse_arrays(X)
-        common = X[:, self._common].toarray()
+        X, data = self._prepare(X)
+        dtype = np.float32 if data.error_scales.max() <= self._limit else np.float64
+        rows, offsets, arrays = np.arange(X.shape[0]), data.points[:, 1].copy(), sparse_arrays(X)
+        common = X[:, self._common].toarray().astype(dtype)
         for other_common, other_offsets, other_arrays in self._tiles:
-            values = np.empty((len(rows), len(other_offsets)))
+            values = np.empty((len(rows), len(other_offsets)), dtype)
             sparse_products(rows, offsets, *arrays, other_offsets, *other_arrays, values)
-            values += common @ other_common.T
-            finish_products(values.reshape(-1), self._kernel.form[2])
+            values += common @ other_common.astype(dtype, copy=False).T
+            finish_products(values.reshape(-1), data.degree)
             yield values
