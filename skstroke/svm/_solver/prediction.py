@@ -22,6 +22,7 @@ MAX_ERROR = 5e-4  # The most that single precision may change a margin.
 # Single precision halves the time of prediction. That is felt from this many support vectors on,
 # or from this many multiplications in a batch.
 _LARGE_MODEL, _LARGE_BATCH = 500, 5e7
+_TINY_BATCH = 2e5  # So few multiplications take less time than holding BLAS to one thread.
 _PREPARED_VALUES = 1 << 21  # Entries of `X` that may be held in dense form at once.
 _BLOCK_VALUES = 1 << 17  # Kernel values in a block: few enough to stay in the processor's cache.
 _SPARSE_TILE = 1024  # Support vectors in a block.
@@ -113,7 +114,10 @@ def _in_chunks(expansions: Callable[[Any], np.ndarray], width: int, work: float)
                 stop = min(start + width, end)
                 function(np.arange(start, stop), expansions(X[start:stop]))
 
-        map_ranges(run, X.shape[0], width * int(WORK_PER_JOB // (width * work + 1) + 1), n_jobs)
+        if X.shape[0] * work < _TINY_BATCH:
+            run(0, X.shape[0])
+        else:
+            map_ranges(run, X.shape[0], width * int(WORK_PER_JOB // (width * work + 1) + 1), n_jobs)
 
     return route
 
