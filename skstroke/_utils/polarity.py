@@ -85,13 +85,15 @@ def _sheet_area(image: np.ndarray, middle: float, sign: float) -> int:
     inner = _share_below(image, middle, sign, top + 1, bottom - 1, left + 1, right - 1)
     rim = (share * area - inner * inner_area) / (area - inner_area)
     # A narrow or small rectangle is a bold stroke, unless it has writing clear of its rim.
+    fill = area / ((outer[1] - outer[0]) * (outer[3] - outer[2]))  # The rest is the frame.
     is_closed = rows < height and columns < width
     is_between = (left > 0 and right < width) or (top > 0 and bottom < height)
     least_aspect = 0.4 if is_closed and area > 0.6 * image.size else 0.65
     is_narrow = min(rows, columns) < least_aspect * max(rows, columns)
-    if is_narrow or area < 0.2 * image.size or (is_between and not is_closed and rim > 0.01):
+    if is_narrow or fill < 0.2 or (is_between and not is_closed and rim > 0.01):
         return area * (share < 0.3 and rim < min(0.5 * inner, 0.08))
-    if is_closed and min(rows, columns) >= 0.65 * max(rows, columns):  # Writing may fill a box.
+    # Writing may fill much of a box, and touch it.
+    if is_closed and fill > 0.4 and min(rows, columns) >= 0.65 * max(rows, columns):
         return area * (share < 0.55 and rim < 0.4)
     return area * (share < 0.3 and rim < 0.15)
 

@@ -216,6 +216,7 @@ CLOSE_FORMS = {
     "box with paper outside": framed(SMALL_TWO, 0, 3, 2),
     "blurred thick box": ndimage.gaussian_filter(framed(SMALL_TWO, 3, 4, 1), 0.7),
     "thick grey box": framed(SMALL_TWO, 3, 3, 2, 0.43),
+    "thick box in a wide field": framed(tight(SMALL_TWO), [(0, 2), (3, 3)], 4, 18),
     "wide margins": framed(SMALL_TWO, 2, 14),
     "margin of half the crop": framed(SMALL_TWO, 2, [(0, 0), (28, 0)]),
     "margin as thin as the pen": framed(SMALL_TWO, 2, [(0, 0), (0, 2)]),
