@@ -112,6 +112,19 @@ def _is_noise(ink: np.ndarray) -> bool:
     return covariance < 8 / ink.size**0.5 * (pixels @ pixels)
 
 
+def _is_vignette(ink: np.ndarray) -> bool:
+    """Tell whether the image is one smooth bowl, as from light that fades towards the corners."""
+    curvatures, rest = [], ink - ink.mean()
+    for _ in range(2):
+        places = np.linspace(-1, 1, rest.shape[1])
+        parabola = np.polyfit(places, rest.mean(axis=0), 2)
+        curvatures.append(parabola[0])
+        rest = (rest - np.polyval(parabola, places)).T
+    # A tight crop of a soft, straight stroke curves along only one axis.
+    is_bowl = curvatures[0] * curvatures[1] > np.square(curvatures).max() / 4
+    return bool(is_bowl and (rest.var() < 0.01 * ink.var() or _is_noise(rest)))
+
+
 def find_marks(ink: np.ndarray, brightness: float) -> tuple[np.ndarray, float]:
     """Return a levelled image, smoothed if it is grainy, and the height at which marks begin.
 
@@ -125,6 +138,8 @@ def find_marks(ink: np.ndarray, brightness: float) -> tuple[np.ndarray, float]:
         return ink, np.inf
     if separation > _CLEAR:
         return ink, start
+    if min(ink.shape) >= 8 and _is_vignette(ink):
+        return ink, np.inf
     smooth = _smooth(ink)
     _, smooth_separation, smooth_start = _measure(smooth, brightness)
     if smooth_separation > max(separation, _SEPARATION):

@@ -173,6 +173,7 @@ def dusty(grey):
     return grey
 
 
+BOWL = 50 * np.add.outer(np.linspace(-1.2, 0.8, 40) ** 2, np.linspace(-1, 1, 50) ** 2)
 BLANKS = {
     "grain": lambda grain: 220 + 8 * grain,
     "grain cut off at white": lambda grain: np.minimum(254 + 5 * grain, 255),
@@ -180,6 +181,8 @@ BLANKS = {
     "fibres": lambda grain: 220 + 20 * ndimage.gaussian_filter(grain, 1.5),
     "gradient": lambda grain: np.round(0 * grain + np.linspace(180, 240, 50)),
     "shadow": lambda grain: 240 - 40 * np.linspace(-1, 1, 50) ** 2 + grain,
+    "vignette": lambda grain: 240 - BOWL + grain,
+    "vignette on dark paper": lambda grain: 20 + BOWL + 3 * grain,
     "JPEG": lambda grain: jpeg(230 + 5 * grain),
     "salt and pepper": lambda grain: 128 + 127 * np.sign(grain) * (abs(grain) > 1.2),
     "black and white noise": lambda grain: 255.0 * (grain > -0.5),

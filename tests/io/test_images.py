@@ -176,6 +176,12 @@ def test_errors(read, name):
         read(name, content, read_images)
 
 
+def test_a_logo_does_not_make_images_ink(tmp_path):
+    np.save(tmp_path / "digits.npy", np.ones((2, 8, 8)))
+    (tmp_path / "logo.svg").write_text('<svg><path d="M0 0L9 9" stroke="red"/></svg>')
+    assert holds_images(tmp_path)
+
+
 def test_holds_images(tmp_path):
     write(tmp_path, {**CROPS, "list.csv": "file,label", "sets/a.npz": npz(X=SQUARE)})
     assert holds_images(tmp_path)

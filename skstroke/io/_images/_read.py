@@ -151,7 +151,9 @@ def holds_images(source: Any) -> bool:
 
 
 def _is_ink(file: File) -> bool:
-    """Tell a table of points from one that only goes with images, such as their labels."""
+    """Tell ink from what only goes with images, such as their labels or a logo."""
+    if file.suffix in (".svg", ".svgz"):
+        return False
     head = file.head().decode("utf-8-sig", "replace") if file.suffix in TABLES else None
     return head is None or find_header(head) is not None
 
