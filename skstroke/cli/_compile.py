@@ -6,7 +6,9 @@ from argparse import Namespace
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 from sklearn.datasets import load_digits, make_blobs
+from sklearn.metrics.pairwise import rbf_kernel
 
 from skstroke._recognizers import DigitClassifier, SymbolClassifier
 from skstroke._utils.jit import is_cached
@@ -61,6 +63,17 @@ def _use_svms() -> None:
         model = KernelSVC(multi_class="ovo", cache_size=1, tol=tol)
         _use(model, *many)
         model.predict(many[0][:1])
+    # One task, from long rows, sparse rows, a matrix and a narrow kernel.
+    wide, y_wide = make_blobs(1100, 1000, centers=2, cluster_std=50, random_state=0)
+    for tol in 1e-3, 1e-7:
+        for kernel, samples in [
+            ("rbf", wide),
+            ("rbf", csr_array(wide * (wide > 80))),
+            ("precomputed", rbf_kernel(wide, gamma=1e-6)),
+            ("precomputed", rbf_kernel(wide, gamma=1e-6).astype(np.float32)),
+        ]:
+            KernelSVC(kernel=kernel, tol=tol).fit(samples, y_wide)
+    KernelSVC(gamma=1, cache_size=1).fit(wide, y_wide)
     _use(TreeDecompositionClassifier(KernelSVC()), X[:100], y[:100])
     _use(TwoingTreeClassifier(), X, y)
 

@@ -9,9 +9,11 @@ from scipy.sparse import csr_array, random_array
 from sklearn.datasets import load_breast_cancer, load_wine
 from sklearn.svm import SVC
 
+from skstroke.svm._solver import path
 from skstroke.svm._solver.active_matrix import ActiveMatrix, whole_matrix
 from skstroke.svm._solver.blocks import make_blocks
 from skstroke.svm._solver.kernel import Kernel, choose_origin
+from skstroke.svm._solver.narrow import _sparse_matrix, narrow_blocks
 from skstroke.svm._solver.path import solve
 from skstroke.svm._solver.problem import Problem, Settings
 from tests.svm import naive
@@ -134,7 +136,7 @@ def test_unscaled_features_take_few_steps(load, C):
     assert solution.n_steps.max() < 200_000  # SMO alone takes millions.
 
 
-@pytest.mark.parametrize("gamma", [0.3, 30])
+@pytest.mark.parametrize("gamma", [0.3, 3, 30])
 def test_a_matrix_that_does_not_fit_stays_within_the_memory(gamma):
     (X, y), parameters, memory = naive.classes(4000, 2), ("rbf", gamma, 3, 0.0), 8 << 20
     fit(X, y, parameters, 10, memory=memory)  # Compiling takes memory too.
@@ -158,3 +160,30 @@ def test_the_active_matrix_follows_its_samples():
         assert np.count_nonzero(active.slots >= 0) == len(active.samples)
         own = X[rows[active.samples]]
         assert_allclose(active.values, true_kernel(own, own, *KERNELS["rbf"]), atol=1e-5)
+
+
+@pytest.mark.parametrize(("n_classes", "form"), [(2, np.asarray), (3, np.asarray), (2, csr_array)])
+def test_a_narrow_kernel_is_kept_as_a_sparse_matrix(n_classes, form, monkeypatch):
+    X, y = naive.classes(1500, n_classes)
+    X[:50], found = X[50:100], []
+
+    def note(*arguments):
+        found.append(narrow_blocks(*arguments))
+        return found[-1]
+
+    monkeypatch.setattr(path, "narrow_blocks", note)
+    parameters, options = ("rbf", 25.0, 3, 0.0), {"memory": 4 << 20, "decomposition": "ova"}
+    problem, coefs, _ = fit(form(X), y, parameters, **options)
+    assert found[0] is not None
+    assert_optimal(problem, coefs, true_kernel(X, X, *parameters), y, 2)
+    assert_array_equal(fit(form(X), y, parameters, n_jobs=1, **options)[1], coefs)
+
+
+def test_a_sparse_matrix_is_given_up_when_it_outgrows_the_memory():
+    X, _ = naive.classes(1000)
+    blocks = make_blocks(Kernel(*KERNELS["rbf"], np.zeros(6)), X, np.arange(1000), 1)
+    gram = true_kernel(X, X, *KERNELS["rbf"])
+    count, matrix = np.count_nonzero(gram > 0.3), _sparse_matrix(blocks, 0.3, 1e6, 2).toarray()
+    is_clear = np.abs(gram - 0.3) > 1e-5
+    assert_allclose(matrix[is_clear], np.where(gram > 0.3, gram, 0)[is_clear], atol=1e-5)
+    assert _sparse_matrix(blocks, 0.3, 0.9 * count, 2) is None

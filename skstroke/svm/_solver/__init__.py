@@ -22,6 +22,10 @@ A fit proceeds as follows.
    others itself if that is cheap, or else waits for the next scan. Steps 3 to 5 repeat until
    libsvm's stopping rule holds on every sample.
 
+Tasks are instead solved *separately*, driven from Python, if there is only one, if the problem is
+small, or if the samples are sparse or the kernel is indefinite, precomputed or narrow. Such a task
+takes the same steps, but keeps the kernel matrix of its active set, and has all threads fill it.
+
 Kernel values are single precision wherever an estimate of the rounding error allows it. The files,
 from the top down:
 
@@ -30,6 +34,8 @@ from the top down:
 - `problem`, `state`: the input and output; the coefficients and gradients in between.
 - `stages`, `scan`: steps 2 and 3, and the loop around steps 3 to 5.
 - `shrinking`, `working_set`, `smo`, `ranking`: steps 4 and 5, for one task.
+- `separate`, `task`, `active_set`: the same for separate tasks, and for one of them.
+- `active_matrix`, `blocks`, `narrow`: the matrix that such a task keeps, and the sources of it.
 - `expansion`, `sums`, `kernel_cache`, `panels`, `kernel`: kernel values and their weighted sums.
 
 References

@@ -119,8 +119,8 @@ def kernel_sums(
     cancelled: np.ndarray,
 ) -> np.ndarray:
     """Return `coefs @ K(centers, rows)` from values of type `dtype`, unless `cancelled[0]`."""
-    if blocks.is_linear:
-        return blocks.linear_sums(centers, coefs, rows)
+    if (sums := blocks.quick_sums(centers, coefs, rows, dtype)) is not None:
+        return sums
     height = _tile_height(blocks)
     first_rows = np.arange(height)
 

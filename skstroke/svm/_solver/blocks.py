@@ -34,15 +34,16 @@ class Blocks(ABC):
     error_scales: np.ndarray
     cost: float
     is_definite: bool
-    is_linear = False
 
     @abstractmethod
     def against(self, columns: np.ndarray, dtype: Any) -> Strip:
         """Return a function that gives blocks with these `columns`."""
 
-    def linear_sums(self, centers: np.ndarray, coefs: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """Return `coefs @ K(centers, rows)` through a weight vector, if the kernel `is_linear`."""
-        raise NotImplementedError
+    def quick_sums(
+        self, centers: np.ndarray, coefs: np.ndarray, rows: np.ndarray, dtype: Any
+    ) -> np.ndarray | None:
+        """Return `coefs @ K(centers, rows)` if there is a quicker way than by blocks."""
+        return None
 
 
 class DenseBlocks(Blocks):
@@ -52,7 +53,7 @@ class DenseBlocks(Blocks):
         self._kernel, self._X, self._rows, self._n_jobs = kernel, X, rows, n_jobs
         self.norms, self.error_scales = np.empty((2, len(rows)))
         self.cost, self.is_definite = X.shape[1] + 30, kernel.is_definite
-        self.is_linear = kernel.name == "linear"
+        self._is_linear = kernel.name == "linear"
         self._points: dict[Any, np.ndarray] = {}
         self._points_in(np.float32)
 
@@ -83,8 +84,12 @@ class DenseBlocks(Blocks):
 
         return block
 
-    def linear_sums(self, centers: np.ndarray, coefs: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """Return `coefs @ K(centers, rows)` through a weight vector."""
+    def quick_sums(
+        self, centers: np.ndarray, coefs: np.ndarray, rows: np.ndarray, dtype: Any
+    ) -> np.ndarray | None:
+        """Return `coefs @ K(centers, rows)` through a weight vector, if the kernel is linear."""
+        if not self._is_linear:
+            return None
         points = self._points_in(np.float64)[:, :-2]
         return (points @ (np.bincount(centers, coefs, len(points)) @ points))[rows]
 
@@ -110,7 +115,7 @@ class SparseBlocks(Blocks):
         self._common, self._rare = self._X[:, is_common].toarray(), self._X[:, ~is_common]
         self._arrays = sparse_arrays(self._rare)
         self.cost = 130 + float(np.square(np.minimum(shares / _COMMON_SHARE, 1)).sum())
-        self.is_definite, self.is_linear = kernel.is_definite, kernel.name == "linear"
+        self.is_definite, self._is_linear = kernel.is_definite, kernel.name == "linear"
 
     def against(self, columns: np.ndarray, dtype: Any) -> Strip:
         """Return a function that gives blocks with these `columns`."""
@@ -126,8 +131,12 @@ class SparseBlocks(Blocks):
 
         return block
 
-    def linear_sums(self, centers: np.ndarray, coefs: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """Return `coefs @ K(centers, rows)` through a weight vector."""
+    def quick_sums(
+        self, centers: np.ndarray, coefs: np.ndarray, rows: np.ndarray, dtype: Any
+    ) -> np.ndarray | None:
+        """Return `coefs @ K(centers, rows)` through a weight vector, if the kernel is linear."""
+        if not self._is_linear:
+            return None
         return self._X[rows] @ (coefs @ self._X[centers])
 
 

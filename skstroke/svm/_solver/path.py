@@ -12,6 +12,7 @@ from skstroke.svm._solver.expansion import SparseCoefs
 from skstroke.svm._solver.kernel import Kernel, KernelData
 from skstroke.svm._solver.kernel_cache import SMALL_GRAM, gram_pays, negated_sums, with_gram
 from skstroke.svm._solver.model import Model
+from skstroke.svm._solver.narrow import ACTIVE_MEMORY, narrow_blocks
 from skstroke.svm._solver.prediction import MAX_ERROR
 from skstroke.svm._solver.problem import (
     Problem,
@@ -85,6 +86,9 @@ def solve(
     """
     if not tasks.coding.n_tasks:
         return _no_solution()
+    if narrow := narrow_blocks(tasks, X, kernel, C, settings):
+        settings = settings._replace(memory=min(settings.memory, ACTIVE_MEMORY))
+        return solve_separately(tasks, narrow, C, settings, warm_start)
     if issparse(X) or not kernel.is_definite or are_few(tasks, settings.memory):
         blocks = make_blocks(kernel, X, tasks.rows, settings.n_jobs)
         return solve_separately(tasks, blocks, C, settings, warm_start)
