@@ -19,12 +19,12 @@ from skstroke.io import read_images
 from skstroke.svm import KernelSVC
 
 PEERS_CACHE_SIZE = 4000  # Megabytes. KernelSVC keeps its default of 200.
-# On more rows than this, SVC takes minutes and is never the faster peer.
-MOST_ROWS_FOR_SVC = 5000
+# Rows times stored values. Beyond this, SVC takes far longer than intelex, and is left out.
+MOST_WORK_FOR_SVC = 1e9
 
 
 class Case(NamedTuple):
-    """`make(n)` gives `n` samples, of which a tenth more than `n_rows` are asked for as a test."""
+    """`make(n)` gives `n` samples, of which the first `n_rows` train and the others test."""
 
     name: str
     make: Callable[[int], tuple[Any, np.ndarray]]
@@ -106,7 +106,7 @@ def compare(case: Case) -> dict[str, Any]:
     ours.fit(X[:3000], y[:3000]).predict(X_test)  # Load or compile the kernels.
     entries = {"ours": (ours, X, X_test)}
     entries["intelex"] = IntelSVC(cache_size=PEERS_CACHE_SIZE, **case.parameters), *single
-    if case.n_rows <= MOST_ROWS_FOR_SVC:
+    if case.n_rows * X.size <= MOST_WORK_FOR_SVC:
         entries["SVC"] = SVC(cache_size=PEERS_CACHE_SIZE, **case.parameters), X, X_test
     fits = race({key: partial(it.fit, X, y) for key, (it, X, _) in entries.items()}, 3, 2)
     tests = race({key: partial(it.predict, X) for key, (it, _, X) in entries.items()}, 3, 0.5)
@@ -135,10 +135,10 @@ from sklearn.datasets import load_iris
 from skstroke.svm import KernelSVC as Model
 X, y = load_iris(return_X_y=True)
 """,
-    "SymbolClassifier on 300 symbols": """
+    "SymbolClassifier on 2,000 symbols": """
 from skstroke import SymbolClassifier as Model
 from skstroke.datasets import make_symbols
-X, y = make_symbols(300, random_state=0, return_X_y=True)
+X, y = make_symbols(random_state=0, return_X_y=True)
 """,
 }
 _TIME_FIT_AND_PREDICT = """
