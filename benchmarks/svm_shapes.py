@@ -30,6 +30,7 @@ class Case(NamedTuple):
     make: Callable[[int], tuple[Any, np.ndarray]]
     n_rows: int
     parameters: dict[str, Any]
+    is_unscaled: bool = False  # intelex is then slower than SVC, and is left out.
 
     def split(self) -> tuple[Any, np.ndarray, Any]:
         X, y = self.make(self.n_rows + min(self.n_rows // 10, 3000))
@@ -94,7 +95,7 @@ def other_cases() -> Iterator[Case]:
     yield Case("sparse text", text, 5000, {"kernel": "linear"})
     yield Case("sparse text, 5 classes", partial(text, n_classes=5), 4000, {})
     cancer = load_breast_cancer(return_X_y=True)
-    yield Case("raw breast cancer", lambda _: cancer, 520, {"kernel": "linear", "C": 10})
+    yield Case("raw breast cancer", lambda _: cancer, 520, {"kernel": "linear", "C": 10}, True)
 
 
 def compare(case: Case) -> dict[str, Any]:
@@ -105,7 +106,8 @@ def compare(case: Case) -> dict[str, Any]:
     ours = KernelSVC(multi_class="ovo", **case.parameters)
     ours.fit(X[:3000], y[:3000]).predict(X_test)  # Load or compile the kernels.
     entries = {"ours": (ours, X, X_test)}
-    entries["intelex"] = IntelSVC(cache_size=PEERS_CACHE_SIZE, **case.parameters), *single
+    if not case.is_unscaled:
+        entries["intelex"] = IntelSVC(cache_size=PEERS_CACHE_SIZE, **case.parameters), *single
     if case.n_rows * X.size <= MOST_WORK_FOR_SVC:
         entries["SVC"] = SVC(cache_size=PEERS_CACHE_SIZE, **case.parameters), X, X_test
     fits = race({key: partial(it.fit, X, y) for key, (it, X, _) in entries.items()}, 3, 2)
@@ -116,7 +118,7 @@ def compare(case: Case) -> dict[str, Any]:
         own = timings["ours"].seconds
         seconds, peer = min((timings[key].seconds, key) for key in list(entries)[1:])
         row |= {f"{step} (s)": own, f"{step}, × peer": f"{seconds / own:.1f} ({peer})"}
-    reference = tests.get("SVC", tests["intelex"]).result
+    reference = tests["SVC" if "SVC" in tests else "intelex"].result
     return row | {"equal predictions": f"{np.mean(tests['ours'].result == reference):.2%}"}
 
 
