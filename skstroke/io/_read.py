@@ -154,9 +154,7 @@ def as_bunch(
         origins += [part.source] * len(part.labels)
         expressions += map(ids.__getitem__, part.expressions)
     labels = _composed([label for part in parts for label in part.labels])
-    writers = _composed(
-        [(writer or "").strip() or None for part in parts for writer in part.writers]
-    )
+    writers = _composed([writer for part in parts for writer in part.writers])
     positions = [at for part in parts for at in part.positions or range(len(part.labels))]
     return Bunch(
         data=join(parts),

@@ -1,8 +1,12 @@
 """Files of every format still open whole, and give the answers that they gave when saved."""
 
+import warnings
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal, assert_equal
+from packaging.version import Version
+from sklearn.exceptions import InconsistentVersionWarning
 
 from skstroke import load, save
 from skstroke._persistence._migrations import FORMAT
@@ -23,9 +27,18 @@ def assert_answers(found, expected, tolerance):
             assert found[key].tolist() == value, key
 
 
-@pytest.mark.parametrize(
-    "version", [1, pytest.param(2, marks=pytest.mark.xfail(reason="format 2 is not final yet"))]
-)
+def open_stored(path):
+    """Load a stored model, unless it holds estimators of a later scikit-learn than this one."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", InconsistentVersionWarning)
+        model = load(path)
+    for message in (each.message for each in caught):
+        if Version(message.original_sklearn_version) > Version(message.current_sklearn_version):
+            pytest.skip("scikit-learn cannot run the estimators of its later versions")
+    return model
+
+
+@pytest.mark.parametrize("version", VERSIONS)
 def test_each_format_has_stored_models(version):
     assert stored.names(version), "Write them with `python -m tests.persistence.stored`."
     sizes = (path.stat().st_size for path in (stored.FOLDER / f"format_{version}").rglob("*.*"))
@@ -35,7 +48,7 @@ def test_each_format_has_stored_models(version):
 @pytest.mark.parametrize(("version", "name"), CASES)
 def test_a_stored_model_gives_its_answers_and_can_be_saved_again(version, name, tmp_path):
     path, X, expected = stored.read(version, name)
-    model = load(path)
+    model = open_stored(path)
     found = stored.answers(model, X)
     assert stored.parameters(model).items() >= expected["parameters"].items()
     assert_answers(found, expected["answers"], 1e-4)
@@ -49,7 +62,7 @@ def test_a_stored_model_gives_its_answers_and_can_be_saved_again(version, name, 
 )
 def test_a_stored_model_learns_new_classes(version, name, tmp_path):
     path, X, expected = stored.read(version, name)
-    save(load(path), tmp_path / "again")
+    save(open_stored(path), tmp_path / "again")
     model, after = load(tmp_path / "again"), expected["grown"]
     assert stored.grow(model, X)
     found = stored.answers(model, X)

@@ -269,4 +269,6 @@ def _text(fields: dict[str, Any], role: str, place: str) -> str | None:
         raise ValueError(
             f"{place} has a {role} that is not text. Name its key in columns={{'ignore': …}}"
         )
+    if role == "writer" and isinstance(value, str):  # As in a table, so that nobody counts as two.
+        value = value.strip()
     return None if value is None else as_text(value)
