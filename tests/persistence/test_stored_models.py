@@ -5,7 +5,6 @@ import warnings
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal, assert_equal
-from packaging.version import Version
 from sklearn.exceptions import InconsistentVersionWarning
 
 from skstroke import load, save
@@ -28,13 +27,14 @@ def assert_answers(found, expected, tolerance):
 
 
 def open_stored(path):
-    """Load a stored model, unless it holds estimators of a later scikit-learn than this one."""
+    """Load a stored model, unless it holds estimators of another release of scikit-learn."""
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", InconsistentVersionWarning)
         model = load(path)
-    for message in (each.message for each in caught):
-        if Version(message.original_sklearn_version) > Version(message.current_sklearn_version):
-            pytest.skip("scikit-learn cannot run the estimators of its later versions")
+    for message in (each.message for each in caught if each.category is InconsistentVersionWarning):
+        versions = message.original_sklearn_version, message.current_sklearn_version
+        if len({tuple(version.split(".")[:2]) for version in versions}) > 1:
+            pytest.skip("scikit-learn's own estimators do not outlive their release")
     return model
 
 
