@@ -54,6 +54,8 @@ def _use_svms() -> None:
         for kernel in "rbf", "linear":
             _use(KernelSVC(kernel=kernel, cache_size=10), X, y)
         _use(KernelSVCCV(KernelSVC(multi_class="ovo"), {"C": [1]}, cv=2), X, y)
+    for kernel in "poly", "sigmoid":
+        _use(KernelSVC(kernel=kernel), X[:100], y[:100])
     with warnings.catch_warnings(action="ignore", category=FutureWarning):
         _use(svc := SVC(probability=True), X[:100], y[:100])
     svc.predict_proba(X[:1])

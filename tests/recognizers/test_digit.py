@@ -25,10 +25,11 @@ def model():
     return DigitClassifier().fit(X, Y)
 
 
+# The checks' images of three pixels normalise alike. Without copies, classes would tie exactly.
 @parametrize_with_checks(
     [
         DigitClassifier(
-            preprocessor=ImageNormalizer(8), augmenter=ImageAugmenter(0), image_shape=(1, -1)
+            preprocessor=ImageNormalizer(8), augmenter=ImageAugmenter(1), image_shape=(1, -1)
         )
     ],
     expected_failed_checks=lambda _: {

@@ -402,7 +402,8 @@ def test_any_classifier_can_vote():
     model = SymbolClassifier(network=CommitteeClassifier())
     model.set_params(network__hidden_layer_sizes=[7]).fit(DIGITS, DIGIT_LABELS)
     assert [layer.shape[1] for layer in model.network_.networks_[0]] == [7, 4]
-    assert model.set_params(network=LogisticRegression()).fit(DIGITS, DIGIT_LABELS).network_.C == 1
+    model.set_params(network=LogisticRegression()).fit(DIGITS, DIGIT_LABELS)
+    assert len(model.network_.coef_) == 4
     with pytest.raises(ValueError, match="network, unless it is a classifier, must be"):
         model.set_params(network=KernelSVC()).fit(DIGITS, DIGIT_LABELS)
 
