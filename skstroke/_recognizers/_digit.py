@@ -74,10 +74,11 @@ class DigitClassifier(ComposedRecognizer):
 
     References
     ----------
-    .. [1] C.-L. Liu, K. Nakashima, H. Sako and H. Fujisawa, "Handwritten digit recognition:
-       benchmarking of state-of-the-art techniques", Pattern Recognition 36, 2003.
-    .. [2] D. DeCoste and B. Schölkopf, "Training invariant support vector machines", Machine
-       Learning 46, 2002.
+    C.-L. Liu, K. Nakashima, H. Sako and H. Fujisawa, "Handwritten digit recognition: benchmarking
+    of state-of-the-art techniques", Pattern Recognition 36, 2003.
+
+    D. DeCoste and B. Schölkopf, "Training invariant support vector machines", Machine Learning 46,
+    2002.
 
     Examples
     --------

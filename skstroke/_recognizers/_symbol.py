@@ -102,12 +102,14 @@ class SymbolClassifier(ComposedRecognizer):
 
     References
     ----------
-    .. [1] A. Delaye and E. Anquetil, "HBF49 feature set: a first unified baseline for online
-       symbol recognition", Pattern Recognition 46, 2013.
-    .. [2] C.-L. Liu and X.-D. Zhou, "Online Japanese character recognition using trajectory-based
-       normalization and direction feature extraction", IWFHR, 2006.
-    .. [3] C. Guo, G. Pleiss, Y. Sun and K. Weinberger, "On calibration of modern neural
-       networks", ICML, 2017.
+    A. Delaye and E. Anquetil, "HBF49 feature set: a first unified baseline for online symbol
+    recognition", Pattern Recognition 46, 2013.
+
+    C.-L. Liu and X.-D. Zhou, "Online Japanese character recognition using trajectory-based
+    normalization and direction feature extraction", IWFHR, 2006.
+
+    C. Guo, G. Pleiss, Y. Sun and K. Weinberger, "On calibration of modern neural networks", ICML,
+    2017.
 
     Examples
     --------

@@ -36,8 +36,8 @@ class Projection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
 
     References
     ----------
-    .. [1] A. Hatch, S. Kajarekar and A. Stolcke, "Within-class covariance normalization for
-       SVM-based speaker recognition", Interspeech, 2006.
+    A. Hatch, S. Kajarekar and A. Stolcke, "Within-class covariance normalization for SVM-based
+    speaker recognition", Interspeech, 2006.
 
     Examples
     --------

@@ -48,8 +48,8 @@ class ScaledUnion(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
 
     References
     ----------
-    .. [1] B. Escofier and J. Pagès, "Multiple factor analysis", Computational Statistics & Data
-       Analysis 18, 1994, which balances groups of variables before their principal components.
+    B. Escofier and J. Pagès, "Multiple factor analysis", Computational Statistics & Data Analysis
+    18, 1994, which balances groups of variables before their principal components.
 
     Examples
     --------
@@ -154,9 +154,9 @@ class SymbolUnion(ScaledUnion):
 
     References
     ----------
-    .. [1] F. Álvaro, J.-A. Sánchez and J.-M. Benedí, "Classification of on-line mathematical
-       symbols with hybrid features and recurrent neural networks", ICDAR, 2013, on joining
-       features of the path and of the picture.
+    F. Álvaro, J.-A. Sánchez and J.-M. Benedí, "Classification of on-line mathematical symbols with
+    hybrid features and recurrent neural networks", ICDAR, 2013, on joining features of the path and
+    of the picture.
 
     Examples
     --------

@@ -59,8 +59,8 @@ class ImageAugmenter(BaseEstimator):
 
     References
     ----------
-    .. [1] D. DeCoste and B. Schölkopf, "Training invariant support vector machines", Machine
-       Learning 46, 2002.
+    D. DeCoste and B. Schölkopf, "Training invariant support vector machines", Machine Learning 46,
+    2002.
 
     Examples
     --------

@@ -66,8 +66,8 @@ class GradientMaps(_ShapeFeatures):
 
     References
     ----------
-    .. [1] C.-L. Liu, K. Nakashima, H. Sako and H. Fujisawa, "Handwritten digit recognition:
-       benchmarking of state-of-the-art techniques", Pattern Recognition 36(10), 2003.
+    C.-L. Liu, K. Nakashima, H. Sako and H. Fujisawa, "Handwritten digit recognition: benchmarking
+    of state-of-the-art techniques", Pattern Recognition 36(10), 2003.
 
     Examples
     --------
@@ -129,8 +129,8 @@ class Zoning(ImageTransformer):
 
     References
     ----------
-    .. [1] Ø. D. Trier, A. K. Jain and T. Taxt, "Feature extraction methods for character
-       recognition: a survey", Pattern Recognition 29(4), 1996.
+    Ø. D. Trier, A. K. Jain and T. Taxt, "Feature extraction methods for character recognition: a
+    survey", Pattern Recognition 29(4), 1996.
 
     Examples
     --------
@@ -186,8 +186,8 @@ class Granulometry(_ShapeFeatures):
 
     References
     ----------
-    .. [1] P. Maragos, "Pattern spectrum and multiscale shape representation", IEEE Transactions
-       on Pattern Analysis and Machine Intelligence 11(7), 1989.
+    P. Maragos, "Pattern spectrum and multiscale shape representation", IEEE Transactions on Pattern
+    Analysis and Machine Intelligence 11(7), 1989.
 
     Examples
     --------

@@ -62,13 +62,14 @@ class ImageNormalizer(ImageTransformer):
 
     References
     ----------
-    .. [1] R. G. Casey, "Moment normalization of handprinted characters", IBM Journal of Research
-       and Development 14(5), 1970.
-    .. [2] C.-L. Liu, K. Nakashima, H. Sako and H. Fujisawa, "Handwritten digit recognition:
-       investigation of normalization and feature extraction techniques", Pattern Recognition
-       37(2), 2004.
-    .. [3] R. O. Duda and P. E. Hart, "Use of the Hough transformation to detect lines and curves
-       in pictures", Communications of the ACM 15(1), 1972.
+    R. G. Casey, "Moment normalization of handprinted characters", IBM Journal of Research and
+    Development 14(5), 1970.
+
+    C.-L. Liu, K. Nakashima, H. Sako and H. Fujisawa, "Handwritten digit recognition: investigation
+    of normalization and feature extraction techniques", Pattern Recognition 37(2), 2004.
+
+    R. O. Duda and P. E. Hart, "Use of the Hough transformation to detect lines and curves in
+    pictures", Communications of the ACM 15(1), 1972.
 
     Examples
     --------

@@ -60,8 +60,8 @@ class MarginClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
 
     References
     ----------
-    .. [1] R. Rifkin and A. Klautau, "In defense of one-vs-all classification", Journal of Machine
-       Learning Research 5, 2004.
+    R. Rifkin and A. Klautau, "In defense of one-vs-all classification", Journal of Machine Learning
+    Research 5, 2004.
 
     Examples
     --------

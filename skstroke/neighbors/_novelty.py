@@ -38,8 +38,8 @@ class NoveltyDetector(BaseEstimator):
 
     References
     ----------
-    .. [1] D. Tax, "One-class classification", PhD thesis, Delft University of Technology, 2001,
-       which has k-means among its data descriptions.
+    D. Tax, "One-class classification", PhD thesis, Delft University of Technology, 2001, which has
+    k-means among its data descriptions.
 
     Examples
     --------

@@ -61,9 +61,10 @@ class CommitteeClassifier(ClassifierMixin, BaseEstimator):
 
     References
     ----------
-    .. [1] N. Srivastava et al., "Dropout: a simple way to prevent neural networks from
-       overfitting", Journal of Machine Learning Research 15, 2014.
-    .. [2] I. Loshchilov and F. Hutter, "Decoupled weight decay regularization", ICLR, 2019.
+    N. Srivastava et al., "Dropout: a simple way to prevent neural networks from overfitting",
+    Journal of Machine Learning Research 15, 2014.
+
+    I. Loshchilov and F. Hutter, "Decoupled weight decay regularization", ICLR, 2019.
 
     Examples
     --------

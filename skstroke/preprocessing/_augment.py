@@ -57,9 +57,8 @@ class InkAugmenter(BaseEstimator):
 
     References
     ----------
-    .. [1] H. Mouchère and E. Anquetil, "Synthèse de caractères manuscrits en-ligne pour la
-       reconnaissance de l'écriture", Colloque International Francophone sur l'Écrit et le
-       Document, 2006.
+    H. Mouchère and E. Anquetil, "Synthèse de caractères manuscrits en-ligne pour la reconnaissance
+    de l'écriture", Colloque International Francophone sur l'Écrit et le Document, 2006.
 
     Examples
     --------
