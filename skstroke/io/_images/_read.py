@@ -17,7 +17,7 @@ from skstroke.io._images._npy import read_npy
 from skstroke.io._images._optdigits import SIGNATURE, read_optdigits
 from skstroke.io._images._pixel_table import TABLES, is_pixel_table, read_pixel_table
 from skstroke.io._images._shade import Crop, ink_of, usual_lightness
-from skstroke.io._ink._read import ink_reader
+from skstroke.io._ink._read import SVG_SUFFIXES, ink_reader
 from skstroke.io._ink._table import find_header
 from skstroke.io._read import Part, as_bunch, as_list, label_by_folder, open_files, read_files
 from skstroke.io._sources import READ_ERRORS, File
@@ -152,7 +152,7 @@ def holds_images(source: Any) -> bool:
 
 def _is_ink(file: File) -> bool:
     """Tell ink from what only goes with images, such as their labels or a logo."""
-    if file.suffix in (".svg", ".svgz"):
+    if file.suffix in SVG_SUFFIXES:
         return False
     head = file.head().decode("utf-8-sig", "replace") if file.suffix in TABLES else None
     return head is None or find_header(head) is not None

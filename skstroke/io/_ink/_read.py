@@ -25,7 +25,7 @@ from skstroke.io._sources import File
 
 Reader = Callable[..., Iterable[Symbol]]
 
-_SVG = ".svg", ".svgz"
+SVG_SUFFIXES = ".svg", ".svgz"
 
 
 def read_ink(
@@ -126,7 +126,9 @@ def read_ink(
 
 def _skip_stray_svgs(parts: list[Part], files: Iterable[File]) -> list[Part]:
     """Skip the SVG files found beside ink of other formats. They may be logos or figures."""
-    roots = {file.name: file.root for file in files if not file.named and file.suffix in _SVG}
+    roots = {
+        file.name: file.root for file in files if not file.named and file.suffix in SVG_SUFFIXES
+    }
     others = [part.source for part in parts if part.labels and part.source not in roots]
     mixed = {
         root
@@ -159,7 +161,7 @@ def _read_xml(file: File) -> Iterable[Symbol]:
 
 
 _BY_SUFFIX: dict[str, Reader] = {
-    **dict.fromkeys([".inkml", ".xml", *_SVG], _read_xml),
+    **dict.fromkeys([".inkml", ".xml", *SVG_SUFFIXES], _read_xml),
     **dict.fromkeys([".xopp", ".xoj"], read_notebook),
     **dict.fromkeys([".json", ".ndjson", ".jsonl"], read_json),
     **dict.fromkeys([".csv", ".tsv"], read_table),
@@ -181,7 +183,7 @@ _BY_CONTENT_IF_NAMED: dict[str, Reader] = {
 
 def ink_reader(file: File, columns: Mapping[str, str] | None = None) -> Reader | None:
     """Return the reader for a file, by its extension or else its first lines."""
-    if not file.named and file.suffix in _SVG and b'<g id="figure_1"' in file.head():
+    if not file.named and file.suffix in SVG_SUFFIXES and b'<g id="figure_1"' in file.head():
         return None  # A plot by Matplotlib, such as a sheet from `skstroke show`.
     if reader := _BY_SUFFIX.get(file.suffix):
         return reader

@@ -25,6 +25,7 @@ from skstroke.svm._solver.state import (
     sparse_coefs,
     zero_state,
 )
+from skstroke.svm._solver.task import allowed_error
 from skstroke.svm._solver.working_set import Limits
 
 _STAGES_FROM = 256  # Samples in a task, beside six for each of its classes.
@@ -55,8 +56,6 @@ class Solver:
         self.state = zero_state(tasks.coding, rows, tasks.class_sizes)
         self.data, self.C, self.n_seen = data, 0.0, np.zeros_like(tasks.class_sizes)
         self.task_size, self._newcomers = tasks.mean_size, rows[:0]
-        # The share of `tol` that rounding may take. With few samples, double precision is cheap.
-        self.error_share = 0.5 if len(rows) > 2000 else 0.125
         self._uses_double = False  # Whether any task has needed it. Results do not depend on this.
 
     def start_from(self, warm_start: WarmStart) -> None:
@@ -170,7 +169,9 @@ class Solver:
         max_block = min(max(math.isqrt(settings.memory // 8) // LANES, 8) * LANES, MAX_BLOCK)
 
         def advance(chunk: np.ndarray, cancelled: np.ndarray) -> None:
-            limits = Limits(tol, self.error_share * tol, max_steps, max_block, cancelled)
+            limits = Limits(
+                tol, allowed_error(tol, len(self.state.rows)), max_steps, max_block, cancelled
+            )
             shared = costs, self.n_seen, limits, policy
             done = 0 if self._uses_double else advance_tasks(self.data, state, chunk, *shared, None)
             if done < len(chunk):
@@ -190,5 +191,5 @@ class Solver:
             records["status"][is_paused] = UNCHECKED
 
     def _scan(self, tasks: np.ndarray, samples: np.ndarray) -> float:
-        error, n_jobs = self.error_share * self.settings.tol, self.settings.n_jobs
+        error, n_jobs = allowed_error(self.settings.tol, len(self.state.rows)), self.settings.n_jobs
         return scan(self.data, self.state, self.n_seen, tasks, samples, error, n_jobs)
